@@ -1,0 +1,164 @@
+package term
+
+// Offset splits t into a base and an added constant.
+func (t *Term) Offset() (base *Term, offset uint64) {
+	if t.op == Add && t.args[1].op == Const {
+		return t.args[0], t.args[1].value
+	}
+	return t, 0
+}
+
+// Add is the wrapping sum.
+func (t *Term) Add(u *Term) *Term {
+	a, b := ordered(t, u)
+	if b.op == Const {
+		base, offset := a.Offset()
+		a, b = base, b.Like(offset+b.value)
+	}
+	if b.Is(0) {
+		return a
+	}
+	return a.pool.make(Add, a.Width(), 0, a, b)
+}
+
+// Plus adds a constant.
+func (t *Term) Plus(n int64) *Term { return t.Add(t.Like(uint64(n))) }
+
+// Sub is the wrapping difference.
+func (t *Term) Sub(u *Term) *Term {
+	sameWidth(t.Width(), u.Width())
+	if u.op == Const {
+		return t.Add(u.Like(-u.value))
+	}
+	a, i := t.Offset()
+	if b, j := u.Offset(); a == b {
+		return t.Like(i - j)
+	}
+	return t.pool.make(Sub, t.Width(), 0, t, u)
+}
+
+// Neg is the two's complement.
+func (t *Term) Neg() *Term { return t.Like(0).Sub(t) }
+
+// Mul is the low half of the product.
+func (t *Term) Mul(u *Term) *Term {
+	a, b := ordered(t, u)
+	if b.Is(1) {
+		return a
+	}
+	return a.pool.make(Mul, a.Width(), 0, a, b)
+}
+
+// MulHigh is the high half of the product.
+func (t *Term) MulHigh(u *Term, signed bool) *Term {
+	a, b := ordered(t, u)
+	return a.pool.make(pick(signed, MulHighS, MulHighU), a.Width(), 0, a, b)
+}
+
+// DivideWide divides the unsigned double word high:low. It never traps: that is the caller's to model.
+func DivideWide(high, low, divisor *Term) (quotient, remainder *Term) {
+	sameWidth(high.Width(), low.Width())
+	sameWidth(low.Width(), divisor.Width())
+	return low.pool.make(DivWide, low.Width(), 0, high, low, divisor),
+		low.pool.make(RemWide, low.Width(), 0, high, low, divisor)
+}
+
+// Shl shifts left.
+func (t *Term) Shl(count *Term) *Term { return t.shift(Shl, count) }
+
+// ShrU shifts right, filling with zeros.
+func (t *Term) ShrU(count *Term) *Term { return t.shift(ShrU, count) }
+
+// ShrS shifts right, filling with the sign.
+func (t *Term) ShrS(count *Term) *Term { return t.shift(ShrS, count) }
+
+func (t *Term) shift(op Op, count *Term) *Term {
+	w := t.Width()
+	sameWidth(w, count.Width())
+	if count.op != Const {
+		return t.pool.make(op, w, 0, t, count)
+	}
+	// A constant shift only moves bits, so values packed in a register stay recognisable.
+	n := int(min(count.value, uint64(w)))
+	switch {
+	case n == 0:
+		return t
+	case op == ShrS:
+		n = min(n, w-1)
+		return t.Extract(n, w-n).SignExtend(w)
+	case n == w:
+		return t.Like(0)
+	case op == ShrU:
+		return t.Extract(n, w-n).ZeroExtend(w)
+	}
+	return t.Extract(0, w-n).Concat(t.pool.Const(n, 0))
+}
+
+// Eq tests equality.
+func (t *Term) Eq(u *Term) *Term {
+	a, b := ordered(t, u)
+	x, i := a.Offset()
+	if y, j := b.Offset(); x == y {
+		return a.pool.Bool(i == j)
+	}
+	if a.width == 1 {
+		return a.Xor(b).Not()
+	}
+	return a.pool.make(Eq, 1, 0, a, b)
+}
+
+// LessU is the unsigned order.
+func (t *Term) LessU(u *Term) *Term { return t.Less(u, false) }
+
+// Less is the strict order, signed or unsigned.
+func (t *Term) Less(u *Term, signed bool) *Term {
+	sameWidth(t.Width(), u.Width())
+	a, i := t.Offset()
+	b, j := u.Offset()
+	switch {
+	case t == u, !signed && u.Is(0):
+		return t.pool.Bool(false)
+	case a == b && a.address && near(i) && near(j):
+		return t.pool.Bool(int64(i) < int64(j))
+	case signed && u.Is(0):
+		return t.Sign()
+	}
+	return t.pool.make(pick(signed, LessS, LessU), 1, 0, t, u)
+}
+
+func near(offset uint64) bool {
+	return -AddressMargin <= int64(offset) && int64(offset) <= AddressMargin
+}
+
+// Min is the lesser value.
+func (t *Term) Min(u *Term, signed bool) *Term { return t.extreme(pick(signed, MinS, MinU), u) }
+
+// Max is the greater value.
+func (t *Term) Max(u *Term, signed bool) *Term { return t.extreme(pick(signed, MaxS, MaxU), u) }
+
+func (t *Term) extreme(op Op, u *Term) *Term {
+	if t == u {
+		return t
+	}
+	a, b := ordered(t, u)
+	return a.pool.make(op, a.Width(), 0, a, b)
+}
+
+// Count is the number of true conditions, in width bits.
+func (p *Pool) Count(width int, conditions ...*Term) *Term {
+	switch len(conditions) {
+	case 0:
+		return p.Const(width, 0)
+	case 1:
+		return conditions[0].ZeroExtend(width)
+	}
+	half := len(conditions) / 2
+	return p.Count(width, conditions[:half]...).Add(p.Count(width, conditions[half:]...))
+}
+
+func pick(signed bool, s, u Op) Op {
+	if signed {
+		return s
+	}
+	return u
+}

@@ -1,0 +1,88 @@
+package term
+
+import "slices"
+
+// Order lists the roots and everything under them, operands before their users.
+func Order(roots ...*Term) []*Term {
+	return OrderUntil(func(*Term) bool { return false }, roots...)
+}
+
+// OrderUntil is Order, but does not look under the terms that leaf accepts.
+func OrderUntil(leaf func(*Term) bool, roots ...*Term) []*Term {
+	seen := map[*Term]bool{}
+	var all []*Term
+	for stack := slices.Clone(roots); len(stack) > 0; {
+		t := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if seen[t] {
+			continue
+		}
+		seen[t] = true
+		all = append(all, t)
+		if !leaf(t) {
+			stack = append(stack, t.Args()...)
+		}
+	}
+	slices.SortFunc(all, func(a, b *Term) int { return a.id - b.id })
+	return all
+}
+
+// Vars lists the variables under the roots.
+func Vars(roots ...*Term) []*Term {
+	return slices.DeleteFunc(Order(roots...), func(t *Term) bool { return t.op != Var })
+}
+
+// Substitute rebuilds root with the given terms replaced.
+func Substitute(root *Term, replace map[*Term]*Term) *Term {
+	done := map[*Term]*Term{}
+	for _, t := range OrderUntil(func(t *Term) bool { return replace[t] != nil }, root) {
+		if done[t] = replace[t]; done[t] == nil {
+			done[t] = t.Over(done)
+		}
+	}
+	return done[root]
+}
+
+// Over rebuilds t from the images of its operands.
+func (t *Term) Over(image map[*Term]*Term) *Term {
+	args := make([]*Term, len(t.Args()))
+	for i, a := range t.Args() {
+		args[i] = image[a]
+	}
+	return t.With(args)
+}
+
+// With applies t's operator to other operands.
+func (t *Term) With(args []*Term) *Term {
+	switch t.op {
+	case Const, Var:
+		return t
+	case Not:
+		return args[0].Not()
+	case And:
+		return args[0].And(args[1])
+	case Or:
+		return args[0].Or(args[1])
+	case Xor:
+		return args[0].Xor(args[1])
+	case Add:
+		return args[0].Add(args[1])
+	case Sub:
+		return args[0].Sub(args[1])
+	case Shl, ShrU, ShrS:
+		return args[0].shift(t.op, args[1])
+	case Eq:
+		return args[0].Eq(args[1])
+	case LessU, LessS:
+		return args[0].Less(args[1], t.op == LessS)
+	case MinU, MinS, MaxU, MaxS:
+		return args[0].extreme(t.op, args[1])
+	case Ite:
+		return args[0].Ite(args[1], args[2])
+	case Extract:
+		return args[0].Extract(int(t.value), t.Width())
+	case Concat:
+		return args[0].Concat(args[1])
+	}
+	return t.pool.make(t.op, t.Width(), t.value, args...)
+}

@@ -1,0 +1,76 @@
+package toolchain
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+)
+
+const compileTimeout = 60 * time.Second
+
+// Compiler is a C compiler driver that writes ELF for one architecture.
+type Compiler struct {
+	Path  string
+	Flags []string
+}
+
+// NewCompiler finds a driver that writes ELF for the GNU architecture name, such as x86_64.
+// Only clang does that for a machine or system other than its own.
+func NewCompiler(choice, arch string) (Compiler, error) {
+	native := runtime.GOOS == "linux" && arch == map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
+	if native || choice != "" {
+		path, err := CC.Find(choice)
+		return Compiler{Path: path}, err
+	}
+	path, err := CC.Find(Clang.Name)
+	return Compiler{Path: path, Flags: []string{"--target=" + arch + "-linux-gnu"}}, err
+}
+
+// Run calls the driver in dir, or in the current folder if dir is empty.
+func (c Compiler) Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return Command{Path: c.Path, Args: slices.Concat(c.Flags, args), Dir: dir, Timeout: compileTimeout}.Run(ctx)
+}
+
+// CompileFile compiles or assembles a file into an object, and returns the object's bytes.
+func (c Compiler) CompileFile(ctx context.Context, path string, flags ...string) ([]byte, error) {
+	source, err := filepath.Abs(path) // so that no name reads as an option
+	if err != nil {
+		return nil, err
+	}
+	return inScratch(func(dir string) ([]byte, error) {
+		object := filepath.Join(dir, "out.o")
+		// The driver passes the bare file name on as -dumpbase, where a leading @ would name a response file.
+		if base := filepath.Base(source); base[0] == '@' {
+			flags = append(slices.Clone(flags), "-dumpbase", "source")
+		}
+		if _, err := c.Run(ctx, "", slices.Concat(flags, []string{"-c", source, "-o", object})...); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(object)
+	})
+}
+
+// Compile is CompileFile for source text. The name's extension gives the language.
+func (c Compiler) Compile(ctx context.Context, name, source string, flags ...string) ([]byte, error) {
+	return inScratch(func(dir string) ([]byte, error) {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(source), 0o600); err != nil {
+			return nil, err
+		}
+		if _, err := c.Run(ctx, dir, slices.Concat(flags, []string{"-c", name, "-o", "out.o"})...); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(filepath.Join(dir, "out.o"))
+	})
+}
+
+func inScratch(work func(dir string) ([]byte, error)) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "whittle-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	return work(dir)
+}

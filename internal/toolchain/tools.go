@@ -1,0 +1,68 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Tool is an outside program.
+type Tool struct {
+	Name   string
+	Flag   string // the flag that names another copy, if there is one
+	Use    string
+	Debian string
+	Brew   string
+}
+
+// The outside programs.
+var (
+	Z3    = Tool{Name: "z3", Flag: "--z3", Use: "proofs", Debian: "z3", Brew: "z3"}
+	CC    = Tool{Name: "cc", Flag: "--cc", Use: "assembling and timing", Debian: "gcc", Brew: "llvm"}
+	GCC   = Tool{Name: "gcc", Use: "a baseline (optional)", Debian: "gcc", Brew: "gcc"}
+	Clang = Tool{Name: "clang", Use: "a baseline (optional)", Debian: "clang", Brew: "llvm"}
+	MCA   = Tool{Name: "llvm-mca", Use: "estimates in bench (optional)", Debian: "llvm", Brew: "llvm"}
+	Go    = Tool{Name: "go", Use: "proving Go exports", Debian: "golang-go", Brew: "go"}
+)
+
+// Install says how to get the tool.
+func (t Tool) Install() string {
+	how := fmt.Sprintf("install it with `sudo apt-get install %s` or `brew install %s`", t.Debian, t.Brew)
+	if t.Flag != "" {
+		how += ", or give its path with " + t.Flag
+	}
+	return how
+}
+
+// Find returns the absolute path of the tool, or of the user's choice if that is not empty.
+func (t Tool) Find(choice string) (string, error) {
+	if choice == "" {
+		choice = t.Name
+	}
+	path, err := exec.LookPath(choice)
+	if err != nil {
+		return "", fmt.Errorf("cannot find %q, which Whittle needs for %s: %s", choice, t.Use, t.Install())
+	}
+	return filepath.Abs(path)
+}
+
+// Version returns the line in which the program at path states its version.
+func Version(ctx context.Context, path string) (string, error) {
+	flag := "--version"
+	if filepath.Base(path) == Go.Name {
+		flag = "version"
+	}
+	out, err := Command{Path: path, Args: []string{flag}, Timeout: 10 * time.Second}.Run(ctx)
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(string(out)) {
+		if strings.ContainsAny(line, "0123456789") {
+			return strings.TrimSpace(line), nil
+		}
+	}
+	return "", fmt.Errorf("%s %s prints no version", path, flag)
+}
