@@ -1,0 +1,71 @@
+package amd64
+
+import (
+	"debug/elf"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+)
+
+// ISA is x86-64.
+var ISA = &asm.ISA{
+	Name: "amd64", GNUName: "x86_64", Machine: elf.EM_X86_64,
+	Files:              map[asm.File]asm.FileShape{asm.General: {Count: 16, Words: 1}, asm.Vector: {Count: 32, Words: 8}, asm.Predicate: {Count: 8, Words: 1}},
+	FlagNames:          []string{carry: "CF", parity: "PF", zero: "ZF", sign: "SF", overflow: "OF"},
+	StackPointer:       general(rsp, 64),
+	ReturnAddressBytes: 8,
+	C:                  systemV,
+	Decode:             decode,
+	Relocation: func(kind uint32) (relative, supported bool) {
+		relative = elf.R_X86_64(kind) == elf.R_X86_64_PC32
+		return relative, relative || elf.R_X86_64(kind) == elf.R_X86_64_32S
+	},
+	Format:  format,
+	RegName: regName,
+	Needs:   func(in asm.Inst) []string { return details[in.Form].needs(needsEVEX(in)) },
+	Move:    move,
+	IsCopy:  isCopy,
+	Enter:   enter,
+	Leave:   leave,
+	Unwind:  unwind,
+	Unframe: unframe,
+	// The note marks the object as fit for indirect branch tracking and a shadow stack.
+	Properties: "\t.section .note.gnu.property,\"a\"\n\t.p2align 3\n\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000002, 4, 3, 0\n",
+}
+
+func generals(nums ...int) []asm.Reg {
+	var regs []asm.Reg
+	for _, num := range nums {
+		regs = append(regs, general(num, 64))
+	}
+	return regs
+}
+
+func vectors(from, to int) []asm.Reg {
+	var regs []asm.Reg
+	for num := from; num < to; num++ {
+		regs = append(regs, vector(num, 128))
+	}
+	return regs
+}
+
+var predicates = []asm.Reg{predicate(1), predicate(2), predicate(3), predicate(4), predicate(5), predicate(6), predicate(7)}
+
+// Vector registers from 16 up are in no Free list: the VEX-only instructions cannot name them.
+var systemV = &asm.Convention{
+	Name:       "System V",
+	Args:       generals(rdi, rsi),
+	Free:       slices.Concat(generals(rax, rcx, rdx, rsi, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15), vectors(0, 16), predicates),
+	Saved:      generals(rbx, rbp, r12, r13, r14, r15),
+	RedZone:    128,
+	StackAlign: 16,
+}
+
+// Windows is the calling convention of Windows x64.
+var Windows = &asm.Convention{
+	Name:       "Windows x64",
+	Args:       generals(rcx, rdx),
+	Free:       slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(0, 16), predicates),
+	Saved:      slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(6, 16)),
+	StackAlign: 16,
+}

@@ -1,0 +1,204 @@
+package asm
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// assigner gives real registers to the virtual ones of straight-line code, in one pass.
+// When a file is full it evicts the value whose next use is furthest away.
+type assigner struct {
+	isa     *ISA
+	free    []Reg
+	code    []Inst
+	out     []Inst
+	values  map[Reg]*value
+	holder  map[Reg]*value // by real register
+	scratch int
+	slots   []Operand // stack slots that are free again
+}
+
+type value struct {
+	uses   []int // the instructions still to come that name it
+	bits   int
+	in     Reg   // the real register that holds it, if one does
+	reload *Inst // a load that brings it back, if memory holds it too
+	slot   *Operand
+	pinned bool
+}
+
+// assign rewrites the body over the free registers. Pinned virtual registers stay in the given
+// real ones throughout. It returns the code and the stack bytes that it needs.
+func assign(isa *ISA, body Body, free []Reg, pinned map[Reg]Reg) (code []Inst, scratch int, err error) {
+	a := &assigner{
+		isa: isa, free: free, code: body.Code, scratch: body.ScratchBytes,
+		values: map[Reg]*value{}, holder: map[Reg]*value{},
+	}
+	for virtual, held := range pinned {
+		v := &value{in: held.Whole(), pinned: true}
+		a.values[virtual.Whole()], a.holder[v.in] = v, v
+	}
+	a.values[Scratch.Whole()] = &value{in: Scratch.Whole(), pinned: true}
+	for i := range body.Code {
+		for r := range body.Code[i].Regs() {
+			v := a.values[r.Whole()]
+			if v == nil {
+				v = &value{}
+				a.values[r.Whole()] = v
+			}
+			v.bits = max(v.bits, int(r.Bits))
+			if !slices.Contains(v.uses, i) {
+				v.uses = append(v.uses, i)
+			}
+		}
+	}
+	for i := range body.Code {
+		if err := a.place(i); err != nil {
+			return nil, 0, err
+		}
+	}
+	return a.out, a.scratch, nil
+}
+
+func (a *assigner) place(at int) error {
+	in := a.code[at].Clone()
+	var named, written []*value
+	var destination *Reg
+	for r, access := range in.Regs() {
+		v := a.values[r.Whole()]
+		if !slices.Contains(named, v) {
+			named = append(named, v)
+		}
+		if access&Write != 0 {
+			written = append(written, v)
+		}
+		if access == Write && !v.in.Valid() {
+			destination = r
+			continue
+		}
+		if !v.in.Valid() {
+			if err := a.take(v, r.File, at, Reg{}); err != nil {
+				return err
+			}
+			a.restore(v)
+		}
+		r.Num = v.in.Num
+	}
+	for _, v := range named {
+		v.uses = v.uses[1:]
+		a.releaseIfDead(v)
+	}
+	if destination != nil {
+		var prefer Reg
+		if a.isa.IsCopy(in) {
+			prefer = in.Args[1].Reg.Whole()
+		}
+		v := a.values[destination.Whole()]
+		if err := a.take(v, destination.File, at, prefer); err != nil {
+			return err
+		}
+		destination.Num = v.in.Num
+		a.releaseIfDead(v)
+	}
+	a.noteMemory(at, &in, written)
+	// A narrow general register copied to itself loses its upper half, so that is no idle copy.
+	if idle := a.isa.IsCopy(in) && in.Args[0] == in.Args[1] && int(in.Args[0].Reg.Bits) == named[1%len(named)].bits; !idle {
+		a.out = append(a.out, in)
+	}
+	return nil
+}
+
+// noteMemory tracks which values memory holds too, and so need no store when evicted.
+func (a *assigner) noteMemory(at int, in *Inst, written []*value) {
+	for _, v := range written {
+		v.reload = nil
+	}
+	if source, access := a.code[at].Memory(); access == Read && a.isa.IsCopy(*in) && len(written[0].uses) > 0 {
+		v := written[0]
+		for _, later := range a.code[at:v.uses[len(v.uses)-1]] {
+			if target, access := later.Memory(); access&Write != 0 && target.Overlaps(source) {
+				return
+			}
+		}
+		v.reload = in
+	}
+}
+
+func (a *assigner) releaseIfDead(v *value) {
+	if len(v.uses) > 0 || v.pinned {
+		return
+	}
+	delete(a.holder, v.in)
+	v.in = Reg{}
+	if v.slot != nil {
+		a.slots = append(a.slots, *v.slot)
+		v.slot = nil
+	}
+}
+
+func (a *assigner) restore(v *value) {
+	if v.reload != nil { // otherwise the code reads a register that it never set
+		load := v.reload.Clone()
+		load.Args[0].Reg.Num = v.in.Num
+		a.out = append(a.out, load)
+	}
+}
+
+// take finds a real register for v, and spares those that instruction at has yet to read.
+func (a *assigner) take(v *value, file File, at int, prefer Reg) error {
+	var best Reg
+	bestUse := at
+	for _, r := range a.free {
+		if r.File != file {
+			continue
+		}
+		use := math.MaxInt - 1
+		switch holder := a.holder[r.Whole()]; {
+		case holder == nil && r.Whole() == prefer:
+			use = math.MaxInt
+		case holder != nil && holder.pinned:
+			continue
+		case holder != nil:
+			use = holder.uses[0]
+			if holder.reload != nil {
+				use += use - at // a reload alone costs half of a store and a reload
+			}
+		}
+		if use > bestUse {
+			best, bestUse = r.Whole(), use
+		}
+	}
+	if !best.Valid() {
+		return errors.New("an instruction needs more registers than the convention has")
+	}
+	if evicted := a.holder[best]; evicted != nil {
+		a.evict(evicted)
+	}
+	v.in, a.holder[best] = best, v
+	return nil
+}
+
+func (a *assigner) evict(v *value) {
+	if v.reload == nil {
+		if v.slot == nil {
+			v.slot = a.newSlot(v.bits)
+		}
+		held := R(v.in.As(v.bits))
+		a.out = append(a.out, a.isa.Move(*v.slot, held))
+		load := a.isa.Move(held, *v.slot)
+		v.reload = &load
+	}
+	v.in = Reg{}
+}
+
+func (a *assigner) newSlot(bits int) *Operand {
+	if i := slices.IndexFunc(a.slots, func(s Operand) bool { return int(s.Mem.Bits) == bits }); i >= 0 {
+		slot := a.slots[i]
+		a.slots = slices.Delete(a.slots, i, i+1)
+		return &slot
+	}
+	slot := At(Scratch, a.scratch, bits)
+	a.scratch += bits / 8
+	return &slot
+}

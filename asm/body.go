@@ -1,0 +1,107 @@
+package asm
+
+import "slices"
+
+// Body is a kernel's straight-line code over virtual registers, with no calling convention.
+// It reaches memory only through Array, Scratch and constants.
+type Body struct {
+	Code         []Inst
+	ScratchBytes int
+	virtuals     int32
+}
+
+// NewReg returns an unused virtual register.
+func (b *Body) NewReg(file File, bits int) Reg {
+	b.virtuals++
+	return Reg{File: file, Bits: uint16(bits), Num: Scratch.Num + b.virtuals}
+}
+
+// Emit appends instructions.
+func (b *Body) Emit(code ...Inst) { b.Code = append(b.Code, code...) }
+
+// WithCode returns the same body with other instructions.
+func (b Body) WithCode(code []Inst) Body {
+	b.Code = code
+	return b
+}
+
+// Prune returns the body without the instructions whose results nothing uses.
+func (b Body) Prune() Body {
+	live := map[Reg]bool{}
+	var liveFlags Flags
+	var kept []Inst
+	for _, in := range slices.Backward(b.Code) {
+		_, memory := in.Memory()
+		needed := memory&Write != 0 || in.Form.FlagsWritten&liveFlags != 0
+		for r, access := range in.Regs() {
+			needed = needed || access&Write != 0 && live[r.Whole()]
+		}
+		if !needed {
+			continue
+		}
+		for r, access := range in.Regs() {
+			if access == Write {
+				delete(live, r.Whole())
+			}
+		}
+		for r, access := range in.Regs() {
+			if access&Read != 0 {
+				live[r.Whole()] = true
+			}
+		}
+		liveFlags = liveFlags&^(in.Form.FlagsWritten|in.Form.FlagsUndefined) | in.Form.FlagsRead
+		kept = append(kept, in)
+	}
+	slices.Reverse(kept)
+	return b.WithCode(kept)
+}
+
+// Rename returns the body with a new virtual register for every value that an instruction writes
+// whole, so that only true dependencies remain.
+func (b Body) Rename() Body {
+	out := Body{ScratchBytes: b.ScratchBytes}
+	current := map[Reg]int32{Array.Whole(): Array.Num, Scratch.Whole(): Scratch.Num}
+	for _, in := range b.Code {
+		in = in.Clone()
+		for _, fresh := range []bool{false, true} {
+			for r, access := range in.Regs() {
+				if (access == Write) != fresh {
+					continue
+				}
+				if _, known := current[r.Whole()]; fresh || !known {
+					current[r.Whole()] = out.NewReg(r.File, 0).Num
+				}
+				r.Num = current[r.Whole()]
+			}
+		}
+		out.Emit(in)
+	}
+	return out
+}
+
+// Dependencies lists, for each instruction, the earlier ones that must stay before it.
+// An instruction that reads flags also holds back every later writer of flags.
+func (b Body) Dependencies() [][]int {
+	needs := make([][]int, len(b.Code))
+	for later := range b.Code {
+		for earlier := range later {
+			if conflict(&b.Code[earlier], &b.Code[later]) {
+				needs[later] = append(needs[later], earlier)
+			}
+		}
+	}
+	return needs
+}
+
+func conflict(a, b *Inst) bool {
+	for r, first := range a.Regs() {
+		for s, second := range b.Regs() {
+			if r.Whole() == s.Whole() && (first|second)&Write != 0 {
+				return true
+			}
+		}
+	}
+	m, first := a.Memory()
+	n, second := b.Memory()
+	return m != nil && n != nil && (first|second)&Write != 0 && m.Overlaps(n)
+}

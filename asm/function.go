@@ -1,0 +1,83 @@
+package asm
+
+import (
+	"maps"
+	"slices"
+)
+
+// Function is code over real registers under one calling convention.
+type Function struct {
+	ISA        *ISA
+	Convention *Convention
+	// Code is the work itself. Until Whole, its stack operands are based on Scratch.
+	Code         []Inst
+	ScratchBytes int
+}
+
+// Assign gives a body real registers. Array arrives in the first argument register.
+func Assign(isa *ISA, body Body, convention *Convention) (*Function, error) {
+	return AssignPinned(isa, body, convention, map[Reg]Reg{Array: convention.Args[0]})
+}
+
+// AssignPinned is Assign with the given virtual registers held in the given real ones throughout.
+func AssignPinned(isa *ISA, body Body, convention *Convention, pinned map[Reg]Reg) (*Function, error) {
+	code, scratch, err := assign(isa, body.Prune().Rename(), convention.Free, pinned)
+	if err != nil {
+		return nil, err
+	}
+	return &Function{ISA: isa, Convention: convention, Code: code, ScratchBytes: scratch}, nil
+}
+
+// Clobbered lists the registers that the function must save, because it writes them.
+func (f *Function) Clobbered() []Reg {
+	written := map[Reg]bool{}
+	for i := range f.Code {
+		for r, access := range f.Code[i].Regs() {
+			written[r.Whole()] = written[r.Whole()] || access&Write != 0
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(f.Convention.Saved), func(r Reg) bool { return !written[r.Whole()] })
+}
+
+// FrameBytes is how far the function moves the stack pointer for its scratch memory.
+func (f *Function) FrameBytes() int {
+	if f.ScratchBytes <= f.Convention.RedZone {
+		return 0
+	}
+	return (f.ScratchBytes + 7) &^ 7
+}
+
+// Whole returns every instruction from entry to return.
+func (f *Function) Whole() []Inst {
+	code := f.ISA.Enter(f)
+	entry := len(code)
+	origin := 0
+	if f.FrameBytes() == 0 {
+		origin = -((f.ScratchBytes + 7) &^ 7)
+	}
+	for _, in := range f.Code {
+		in = in.Clone()
+		for i := range in.Args {
+			switch arg := &in.Args[i]; {
+			case arg.Kind == Label:
+				arg.Imm += int64(entry)
+			case arg.Mem.Base == Scratch:
+				arg.Mem.Base = f.ISA.StackPointer
+				arg.Mem.Disp += int64(origin)
+			}
+		}
+		code = append(code, in)
+	}
+	return append(code, f.ISA.Leave(f)...)
+}
+
+// Needs lists the CPU features that the function needs, in order of name.
+func (f *Function) Needs() []string {
+	set := map[string]bool{}
+	for _, in := range f.Whole() {
+		for _, feature := range f.ISA.Needs(in) {
+			set[feature] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(set))
+}

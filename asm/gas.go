@@ -1,0 +1,184 @@
+package asm
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// Container is an object file format.
+type Container uint8
+
+// The containers.
+const (
+	ELF Container = iota
+	MachO
+	COFF
+)
+
+// Source is a file for the GNU assembler, or one that reads its syntax.
+type Source struct {
+	ISA       *ISA
+	Container Container
+	// Hidden keeps the functions out of a shared library's interface.
+	Hidden bool
+	// Prefix starts the local labels, which two sources in one assembler run must not share.
+	Prefix string
+
+	text      strings.Builder
+	constants []string
+	functions int
+}
+
+// Comment adds a comment. The text cannot end it early.
+func (s *Source) Comment(lines ...string) {
+	s.text.WriteString(BlockComment(lines...))
+}
+
+// BlockComment wraps lines as a comment that C and every assembler take, whatever the lines hold.
+func BlockComment(lines ...string) string {
+	safe := strings.NewReplacer("*/", "* /", "/*", "/ *", "\n", " ", "\r", " ", "??", "? ?")
+	var b strings.Builder
+	for i, line := range lines {
+		opening := " *"
+		if i == 0 {
+			opening = "/*"
+		}
+		b.WriteString(strings.TrimRight(opening+" "+safe.Replace(line), " \\") + "\n")
+	}
+	return b.String() + " */\n"
+}
+
+// Function adds a global function. The symbol must be a C identifier.
+func (s *Source) Function(symbol string, f *Function) {
+	if s.Container == MachO {
+		symbol = "_" + symbol
+	}
+	s.line(".text")
+	s.line(".globl " + symbol)
+	if s.Hidden && s.Container != COFF {
+		s.line(map[Container]string{ELF: ".hidden ", MachO: ".private_extern "}[s.Container] + symbol)
+	}
+	s.line(".p2align 6")
+	open, end, unwind := ".cfi_startproc", ".cfi_endproc", s.ISA.Unwind
+	switch s.Container {
+	case ELF:
+		s.line(".type " + symbol + ", %function")
+	case COFF:
+		s.line(".def " + symbol + "; .scl 2; .type 32; .endef")
+		open, end, unwind = ".seh_proc "+symbol, ".seh_endproc", nil
+	}
+	s.text.WriteString(symbol + ":\n")
+	s.line(open)
+	s.instructions(f, unwind)
+	s.line(end)
+	if s.Container == ELF {
+		s.line(".size " + symbol + ", .-" + symbol)
+	}
+	s.functions++
+}
+
+func (s *Source) instructions(f *Function, unwind func(Inst) []string) {
+	names := Names{
+		Label:    func(target int) string { return s.local(fmt.Sprintf("f%d_%d", s.functions, target)) },
+		Constant: s.constant,
+	}
+	code, entry := f.Whole(), len(s.ISA.Enter(f))
+	targets := Targets(code)
+	if s.Container == ELF {
+		s.line(s.ISA.Format(s.ISA.LandingPad, names))
+	}
+	for i, in := range code {
+		if i == entry && s.Container == COFF {
+			s.line(".seh_endprologue")
+		}
+		if targets[i] {
+			s.text.WriteString(names.Label(i) + ":\n")
+		}
+		s.line(s.ISA.Format(in, names))
+		switch {
+		case unwind != nil:
+			for _, directive := range unwind(in) {
+				s.line(directive)
+			}
+		case i < entry:
+			s.line(s.windowsUnwind(in))
+		}
+	}
+}
+
+// windowsUnwind describes one instruction of a prologue: a push, a new frame or a saved vector register.
+func (s *Source) windowsUnwind(in Inst) string {
+	last := in.Args[len(in.Args)-1]
+	switch {
+	case last.Kind == Immediate:
+		return fmt.Sprintf(".seh_stackalloc %d", last.Imm)
+	case last.Reg.File == Vector:
+		return fmt.Sprintf(".seh_savexmm %s, %d", s.ISA.RegName(last.Reg), in.Args[0].Mem.Disp)
+	}
+	return ".seh_pushreg " + s.ISA.RegName(last.Reg)
+}
+
+// Targets is the set of instructions that some label names.
+func Targets(code []Inst) map[int]bool {
+	targets := map[int]bool{}
+	for _, in := range code {
+		for _, arg := range in.Args {
+			if arg.Kind == Label {
+				targets[int(arg.Imm)] = true
+			}
+		}
+	}
+	return targets
+}
+
+func (s *Source) line(text string) { s.text.WriteString("\t" + text + "\n") }
+
+func (s *Source) local(name string) string {
+	if s.Container == MachO {
+		return "L" + s.Prefix + name
+	}
+	return ".L" + s.Prefix + name
+}
+
+func (s *Source) constant(data string) string {
+	i := slices.Index(s.constants, data)
+	if i < 0 {
+		i = len(s.constants)
+		s.constants = append(s.constants, data)
+	}
+	return s.local(fmt.Sprint("table", i))
+}
+
+// String returns the finished file.
+func (s *Source) String() string {
+	var b strings.Builder
+	b.WriteString(s.text.String())
+	if len(s.constants) > 0 {
+		sections := map[Container]string{ELF: ".rodata", MachO: "__TEXT,__const", COFF: `.rdata,"dr"`}
+		fmt.Fprintf(&b, "\t.section %s\n", sections[s.Container])
+	}
+	for _, data := range s.constants {
+		fmt.Fprintf(&b, "\t.p2align %d\n%s:\n\t%s\n", bits.Len(uint(len(data)-1)), s.constant(data), dataDirective(data))
+	}
+	if s.Container == ELF {
+		b.WriteString(s.ISA.Properties + "\t.section .note.GNU-stack,\"\",%progbits\n")
+	}
+	return b.String()
+}
+
+func dataDirective(data string) string {
+	var items []string
+	if len(data)%4 != 0 {
+		for _, b := range []byte(data) {
+			items = append(items, fmt.Sprint(b))
+		}
+		return ".byte " + strings.Join(items, ", ")
+	}
+	for word := range slices.Chunk([]byte(data), 4) {
+		items = append(items, fmt.Sprintf("%#x", binary.LittleEndian.Uint32(word)))
+	}
+	return ".long " + strings.Join(items, ", ")
+}

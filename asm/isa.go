@@ -1,0 +1,81 @@
+package asm
+
+import "debug/elf"
+
+// ISA is all that the rest of Whittle knows about an instruction set.
+type ISA struct {
+	Name    string // as in GOARCH
+	GNUName string // as in a target triple
+	Machine elf.Machine
+
+	Files        map[File]FileShape
+	FlagNames    []string
+	StackPointer Reg
+	// ReturnAddressBytes is what a call pushes.
+	ReturnAddressBytes int
+	// C is the calling convention of ELF systems.
+	C *Convention
+
+	// Decode reads the instruction at the start of code.
+	Decode func(code []byte) (Decoded, error)
+	// Relocation says how a relocation type fills a field of an instruction.
+	Relocation func(kind uint32) (relative, supported bool)
+	// Format prints an instruction for the GNU assembler; names gives its labels and constants.
+	Format  func(in Inst, names Names) string
+	RegName func(r Reg) string
+	// Needs lists the CPU features that an instruction needs, beyond the ISA's baseline.
+	Needs func(in Inst) []string
+
+	// Move copies between a register and a register or memory.
+	Move func(dst, src Operand) Inst
+	// IsCopy reports whether an instruction does only what Move does.
+	IsCopy func(in Inst) bool
+	// Enter and Leave are the code around a body: they save and restore, and Leave returns.
+	Enter, Leave func(f *Function) []Inst
+	// Unwind returns the directives that follow an instruction, so that debuggers can walk the stack.
+	Unwind func(in Inst) []string
+	// LandingPad opens a function that may be called indirectly, and Properties is the ELF note that says so.
+	LandingPad Inst
+	Properties string
+	// Unframe recovers the body of a straight-line function under the C convention.
+	Unframe func(code []Inst) (Body, error)
+}
+
+// FileShape is the size of a register file.
+type FileShape struct{ Count, Words int }
+
+// Decoded is an instruction as it was found in machine code.
+type Decoded struct {
+	Inst
+	Size int
+	// Needs lists the CPU features of this very encoding.
+	Needs []string
+	// DispAt is the offset of the memory operand's 32-bit displacement, or 0 if it has none.
+	DispAt int
+	// Relative marks a memory operand that counts from the end of the instruction.
+	// A label's Imm always counts from there.
+	Relative bool
+}
+
+// Names turns the labels and constants of a function into symbols.
+type Names struct {
+	Label    func(target int) string
+	Constant func(data string) string
+}
+
+// Convention is a calling convention.
+type Convention struct {
+	Name string
+	// Args are the registers of the first arguments. StackArgs, if not zero, is the size of
+	// arguments that lie above the return address instead, and may be overwritten.
+	Args      []Reg
+	StackArgs int
+	// Free lists the registers to assign, in order of preference: those that need no saving come first.
+	Free []Reg
+	// Saved lists what a function must leave as it found it, each at the width that counts.
+	Saved []Reg
+	// RedZone is how many bytes below the stack pointer are safe to use.
+	RedZone int
+	// StackAlign is the alignment of the stack pointer before a call.
+	StackAlign int
+}

@@ -1,0 +1,75 @@
+package lift
+
+import (
+	"errors"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/term"
+)
+
+// Call is how a program is entered: with a pointer to an array of Length values of Bits bits each.
+type Call struct {
+	Convention   *asm.Convention
+	Length, Bits int
+	// Unroll is the most backward jumps that one path may take.
+	Unroll int
+	// Values, if set, gives every variable a value, and so makes the run an interpreter's.
+	Values func(name string, v Variable) uint64
+}
+
+// Obligation is a kind of thing that a right kernel never does wrong.
+type Obligation string
+
+// The obligations.
+const (
+	Result     Obligation = "result"
+	Memory     Obligation = "memory"
+	Fault      Obligation = "fault"
+	Convention Obligation = "convention"
+)
+
+// Violation is a way to break an obligation.
+type Violation struct {
+	Obligation Obligation
+	When       *term.Term
+	At         int // the instruction to blame
+	Detail     string
+}
+
+// Source is where a variable's value comes from.
+type Source uint8
+
+// The sources.
+const (
+	Input   Source = iota
+	Pointer        // an address: Phase more than a multiple of Align
+	Unset          // a register, flag or memory that the code reads and did not set
+)
+
+// Variable describes one of the unknowns of a run.
+type Variable struct {
+	Source       Source
+	Align, Phase uint64
+	What         string
+	At           int // the first instruction to use it
+}
+
+// Outcome is all that a program does, as terms over its variables.
+type Outcome struct {
+	Pool      *term.Pool
+	Variables map[string]Variable
+	// Assumed is what the caller promises of the pointers.
+	Assumed       *term.Term
+	Input, Output term.Vector
+	// Violations are in order of execution. Output holds only where none does, and Overrun does not.
+	Violations []Violation
+	// Overrun holds where a path needs more than Call.Unroll backward jumps.
+	Overrun *term.Term
+	// Branches and Addresses are the terms that steer control and memory accesses.
+	Branches, Addresses []*term.Term
+	// Stores names the last instruction to write each value of the array, or -1.
+	Stores []int
+}
+
+// ErrTooHard reports a program that may be right, but is past what can be followed.
+var ErrTooHard = errors.New("cannot follow the code")

@@ -1,0 +1,239 @@
+package lift
+
+import (
+	"fmt"
+
+	"github.com/whittle/whittle/internal/term"
+)
+
+// Memory is a few regions that do not overlap, each at an unknown address. An access belongs to
+// the region whose address it was computed from, and must lie inside it.
+const (
+	stackRegion = iota
+	arrayRegion
+	firstTable
+)
+
+const (
+	pageSize      = 4096
+	maxStackBytes = 4096 // a larger frame could step over a guard page
+	maxChoices    = 4096 // the most places that an access with an unknown offset may go to
+)
+
+type region struct {
+	name string
+	base *term.Term
+	size int64
+}
+
+// cell is eight bytes of a region.
+type cell struct {
+	region int
+	index  int64
+}
+
+func (s *state) cell(c cell) *term.Term {
+	if s.cells[c] == nil {
+		s.cells[c] = s.entryCell(c)
+	}
+	return s.cells[c]
+}
+
+func (s *state) entryCell(c cell) *term.Term {
+	name := fmt.Sprintf("memory%d_%x", c.region, uint32(c.index))
+	if c.region < firstTable {
+		return s.unset(name, 64, "stack memory that nothing wrote")
+	}
+	value := s.Pool().Const(64, 0)
+	for i := range int64(8) {
+		if data, fixed := s.program.tables[c.region-firstTable].constant(8*c.index+i, 1); fixed {
+			value = value.Splice(8*int(i), s.Pool().Const(8, uint64(data[0])))
+		} else {
+			value = value.Splice(8*int(i), s.unset(name, 64, "data that is not in a read-only section").Extract(8*int(i), 8))
+		}
+	}
+	return value
+}
+
+func (s *state) read(region int, offset int64, bits int) *term.Term {
+	low := int(offset&7) * 8
+	first := s.cell(cell{region, offset >> 3}).Extract(low, min(bits, 64-low))
+	if rest := bits - first.Width(); rest > 0 {
+		return s.read(region, (offset|7)+1, rest).Concat(first)
+	}
+	return first
+}
+
+func (s *state) write(region int, offset int64, value *term.Term) {
+	low, c := int(offset&7)*8, cell{region, offset >> 3}
+	fits := min(value.Width(), 64-low)
+	s.cells[c] = s.cell(c).Splice(low, value.Extract(0, fits))
+	if rest := value.Width() - fits; rest > 0 {
+		s.write(region, (offset|7)+1, value.Extract(fits, rest))
+	}
+}
+
+func (s *state) Load(address *term.Term, bits int, enabled *term.Term) *term.Term {
+	var value *term.Term
+	s.access(address, bits, enabled, false, func(region int, offset int64, when *term.Term) {
+		if here := s.read(region, offset, bits); value == nil {
+			value = here
+		} else {
+			value = when.Ite(here, value)
+		}
+	})
+	if value == nil { // it is masked off, or a violation
+		return s.Pool().Const(bits, 0)
+	}
+	return value
+}
+
+func (s *state) Store(address, value, enabled *term.Term) {
+	s.access(address, value.Width(), enabled, true, func(region int, offset int64, when *term.Term) {
+		s.write(region, offset, when.Ite(value, s.read(region, offset, value.Width())))
+		for at := offset; region == arrayRegion && at < offset+int64(value.Width()/8); at++ {
+			s.out.Stores[at/int64(s.call.Bits/8)] = s.pc
+		}
+	})
+}
+
+// access visits each place that an address may name, and records a violation for the rest.
+func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes bool, visit func(region int, offset int64, when *term.Term)) {
+	if enabled.Is(0) {
+		return
+	}
+	s.out.Addresses = append(s.out.Addresses, address, enabled)
+	verb := map[bool]string{false: "reads", true: "writes"}[writes]
+	for _, p := range s.resolve(address, enabled, 0) {
+		if p.offset == nil {
+			s.violate(Memory, p.when, "it "+verb+" an address that is in neither the array, the stack nor a table")
+			continue
+		}
+		first, end := s.bounds(p.region, writes)
+		last := end - int64(bits/8)
+		outside := p.offset.Less(p.offset.Like(uint64(first)), true).Or(p.offset.Like(uint64(last)).Less(p.offset, true))
+		offset, constant := p.offset.Value()
+		if !outside.Is(0) {
+			s.violate(Memory, p.when.And(outside), s.describeOverrun(p, verb, bits))
+		}
+		if constant {
+			if outside.Is(0) {
+				visit(p.region, int64(offset), p.when)
+			}
+			continue
+		}
+		step, phase := stride(p.offset)
+		if (last-first)/step > maxChoices {
+			s.err = fmt.Errorf("%w: %s indexes a table of over %d entries", ErrTooHard, s.program.Where(s.pc), maxChoices)
+			return
+		}
+		for at := first + (phase-first)&(step-1); at <= last; at += step {
+			visit(p.region, at, p.when.And(p.offset.Eq(p.offset.Like(uint64(at)))))
+		}
+	}
+}
+
+// bounds gives the offsets that the code may touch.
+func (s *state) bounds(region int, writes bool) (first, end int64) {
+	convention := s.call.Convention
+	switch {
+	case region == stackRegion && writes:
+		return s.top - int64(convention.RedZone), 0
+	case region == stackRegion:
+		return s.top - int64(convention.RedZone), int64(s.program.ISA.ReturnAddressBytes + convention.StackArgs)
+	case region >= firstTable && writes:
+		return 0, 0
+	}
+	return 0, s.regions[region].size
+}
+
+func (s *state) describeOverrun(p place, verb string, bits int) string {
+	where := "an offset that depends on the data"
+	offset, constant := p.offset.Value()
+	if constant {
+		where = fmt.Sprint("offset ", int64(offset))
+	}
+	limit := fmt.Sprintf("which has %d bytes", s.regions[p.region].size)
+	switch {
+	case p.region == stackRegion && constant && int64(offset)+int64(bits/8) > 0:
+		limit = "where the return address and the caller's frame are"
+	case p.region == stackRegion:
+		limit = "outside its frame and red zone"
+	case p.region >= firstTable && verb == "writes":
+		limit = "and a kernel may write only its array and its stack"
+	}
+	return fmt.Sprintf("it %s %d bytes at %s of %s, %s", verb, bits/8, where, s.regions[p.region].name, limit)
+}
+
+// place is where an address points when a condition holds. A nil offset means in no region.
+type place struct {
+	region       int
+	offset, when *term.Term
+}
+
+func (s *state) resolve(address, when *term.Term, depth int) []place {
+	value, constant := address.Value()
+	for i, r := range s.regions {
+		if base, fixed := r.base.Value(); r.base == address || constant && fixed && value-base+regionGap/2 < regionGap {
+			return []place{{i, address.Sub(r.base), when}}
+		}
+	}
+	const maxDepth = 12 // it bounds the work; deeper addresses are left to the replay, and so stay unknown
+	args := address.Args()
+	switch {
+	case depth == maxDepth:
+	case address.Op() == term.Ite:
+		return append(s.resolve(args[1], when.And(args[0]), depth+1), s.resolve(args[2], when.And(args[0].Not()), depth+1)...)
+	case address.Op() == term.Sub:
+		return shift(s.resolve(args[0], when, depth+1), args[1].Neg())
+	case address.Op() == term.Add:
+		for i := range 2 {
+			if places := s.resolve(args[i], when, depth+1); places[0].offset != nil {
+				return shift(places, args[1-i])
+			}
+		}
+	}
+	return []place{{when: when}}
+}
+
+func shift(places []place, by *term.Term) []place {
+	for i, p := range places {
+		if p.offset != nil {
+			places[i].offset = p.offset.Add(by)
+		}
+	}
+	return places
+}
+
+// stride finds a power of two, step, such that t is always phase more than a multiple of it.
+func stride(t *term.Term) (step, phase int64) {
+	base, offset := t.Offset()
+	return 1 << lowZeros(base, 8), int64(offset)
+}
+
+func lowZeros(t *term.Term, depth int) int {
+	const enough = 6
+	args := t.Args()
+	under := func(i int) int { return lowZeros(args[i], depth-1) }
+	switch value, constant := t.Value(); {
+	case constant:
+		zeros := 0
+		for zeros < min(enough, t.Width()) && value>>zeros&1 == 0 {
+			zeros++
+		}
+		return zeros
+	case depth == 0:
+		return 0
+	case t.Op() == term.Mul:
+		return min(enough, t.Width(), under(0)+under(1))
+	case t.Op() == term.Add, t.Op() == term.Sub:
+		return min(under(0), under(1))
+	case t.Op() == term.Ite:
+		return min(under(1), under(2))
+	case t.Op() == term.Concat && args[1].Is(0):
+		return min(enough, args[1].Width()+under(0))
+	case t.Op() == term.Concat:
+		return under(1)
+	}
+	return 0
+}

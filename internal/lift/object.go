@@ -1,0 +1,165 @@
+// Package lift turns ELF bytes into a program, and runs the program on terms.
+package lift
+
+import (
+	"bytes"
+	"debug/dwarf"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whittle/whittle/asm"
+)
+
+// Object is an ELF object file or executable.
+type Object struct {
+	isa     *asm.ISA
+	file    *elf.File
+	symbols []elf.Symbol
+	loaded  map[elf.SectionIndex]*section
+}
+
+type section struct {
+	*elf.Section
+	index       elf.SectionIndex
+	bytes       []byte
+	relocations []elf.Rela64 // in order of offset
+}
+
+// Open reads an ELF file for the given instruction set.
+func Open(isa *asm.ISA, data []byte) (*Object, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("not an ELF object file (%w): give assembly, C or the output of `cc -c` on Linux", err)
+	}
+	if file.Machine != isa.Machine || file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB {
+		return nil, fmt.Errorf("the object is for %v (%v), not for %s", file.Machine, file.Class, isa.Name)
+	}
+	if slices.ContainsFunc(file.Sections, func(s *elf.Section) bool {
+		return s.Type == elf.SHT_REL || s.Flags&elf.SHF_COMPRESSED != 0 && !strings.HasPrefix(s.Name, ".debug")
+	}) {
+		return nil, errors.New("the object has compressed sections or REL relocations, which Whittle does not read")
+	}
+	symbols, err := file.Symbols()
+	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+		return nil, fmt.Errorf("the object's symbol table is damaged: %w", err)
+	}
+	return &Object{isa: isa, file: file, symbols: symbols, loaded: map[elf.SectionIndex]*section{}}, nil
+}
+
+func (o *Object) isCode(s elf.Symbol) bool {
+	kind := elf.ST_TYPE(s.Info)
+	return (kind == elf.STT_FUNC || kind == elf.STT_NOTYPE) && s.Name != "" &&
+		int(s.Section) < len(o.file.Sections) && o.file.Sections[s.Section].Flags&elf.SHF_EXECINSTR != 0
+}
+
+// Functions lists the global functions.
+func (o *Object) Functions() []string {
+	var names []string
+	for _, s := range o.symbols {
+		if o.isCode(s) && elf.ST_BIND(s.Info) != elf.STB_LOCAL {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// find returns the named function, or the only global one if the name is empty.
+func (o *Object) find(name string) (elf.Symbol, error) {
+	functions := o.Functions()
+	shown := strings.Join(functions[:min(len(functions), 20)], ", ")
+	if name == "" && len(functions) == 1 {
+		name = functions[0]
+	}
+	// Globals follow locals, and a global is what a linker would take.
+	for _, s := range slices.Backward(o.symbols) {
+		if s.Name == name && o.isCode(s) {
+			return s, nil
+		}
+	}
+	switch {
+	case len(functions) == 0:
+		return elf.Symbol{}, errors.New("it defines no global function: add `.globl NAME`, or in C drop `static`")
+	case name == "":
+		return elf.Symbol{}, fmt.Errorf("it defines several functions: choose one of %s with --symbol", shown)
+	}
+	return elf.Symbol{}, fmt.Errorf("it defines no function %q, only %s", name, shown)
+}
+
+func (o *Object) section(index elf.SectionIndex) (*section, error) {
+	if s := o.loaded[index]; s != nil {
+		return s, nil
+	}
+	s := &section{Section: o.file.Sections[index], index: index}
+	var err error
+	if s.Type != elf.SHT_NOBITS {
+		if s.bytes, err = s.Data(); err != nil {
+			return nil, fmt.Errorf("section %s is damaged: %w", s.Name, err)
+		}
+	}
+	for _, table := range o.file.Sections {
+		if table.Type != elf.SHT_RELA || table.Info != uint32(index) {
+			continue
+		}
+		data, err := table.Data()
+		entries := make([]elf.Rela64, len(data)/binary.Size(elf.Rela64{}))
+		if err == nil && len(entries) > 0 {
+			_, err = binary.Decode(data, binary.LittleEndian, entries)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("section %s is damaged: %w", table.Name, err)
+		}
+		s.relocations = append(s.relocations, entries...)
+	}
+	slices.SortFunc(s.relocations, func(a, b elf.Rela64) int { return int(int64(a.Off - b.Off)) })
+	o.loaded[index] = s
+	return s, nil
+}
+
+// relocationsIn lists the relocations that start in [from, to).
+func (s *section) relocationsIn(from, to int64) []elf.Rela64 {
+	search := func(at int64) int {
+		i, _ := slices.BinarySearchFunc(s.relocations, at, func(r elf.Rela64, at int64) int { return int(int64(r.Off) - at) })
+		return i
+	}
+	first := search(from)
+	return s.relocations[first:max(first, search(to))]
+}
+
+// Position is a place in a source file. The zero value is unknown.
+type Position struct {
+	File string
+	Line int
+}
+
+// position looks an address up in the line tables. In an object every section starts at zero,
+// so an address that two sections claim has no answer.
+func (o *Object) position(address uint64) (found Position) {
+	debug, err := o.file.DWARF()
+	if err != nil {
+		return Position{}
+	}
+	for units := debug.Reader(); ; units.SkipChildren() {
+		unit, err := units.Next()
+		if unit == nil || err != nil {
+			return found
+		}
+		lines, err := debug.LineReader(unit)
+		if lines == nil || err != nil {
+			continue
+		}
+		var row, next dwarf.LineEntry
+		for ; lines.Next(&next) == nil; row = next {
+			if row.File == nil || row.EndSequence || address < row.Address || address >= next.Address {
+				continue
+			}
+			if found.Line != 0 {
+				return Position{}
+			}
+			found = Position{File: row.File.Name, Line: row.Line}
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package lift
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+)
+
+// MaxInstructions is the longest function that Whittle reads.
+const MaxInstructions = 10_000
+
+// Program is the instructions that a function can reach, in order of address.
+type Program struct {
+	ISA    *asm.ISA
+	Symbol string
+	Code   []asm.Decoded
+	Entry  int
+
+	object  *Object
+	text    *section
+	offsets []int64
+	next    []int // the instruction that each falls through to
+	tables  []table
+}
+
+// Program decodes the named function, or the only global one if the name is empty.
+func (o *Object) Program(name string) (*Program, error) {
+	symbol, err := o.find(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := o.section(symbol.Section)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{ISA: o.isa, Symbol: symbol.Name, object: o, text: text}
+	entry := int64(symbol.Value - text.Addr)
+	found := map[int64]asm.Decoded{}
+	type edge struct{ from, to int64 }
+	for work := []edge{{entry, entry}}; len(work) > 0; work = work[1:] {
+		at := work[0].to
+		if _, seen := found[at]; seen {
+			continue
+		}
+		if len(found) == MaxInstructions {
+			return nil, fmt.Errorf("%s has over %d instructions, which is the limit", p.Symbol, MaxInstructions)
+		}
+		if at < 0 || at >= int64(len(text.bytes)) {
+			return nil, fmt.Errorf("%s: the code runs off the end of its section: end the function with ret", p.whereOffset(work[0].from))
+		}
+		in, err := p.decodeAt(at)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.whereOffset(at), err)
+		}
+		found[at] = in
+		if target := label(&in.Inst); target != nil {
+			target.Imm += at + int64(in.Size)
+			work = append(work, edge{at, target.Imm})
+		}
+		if in.Form.Flow <= asm.Branch {
+			work = append(work, edge{at, at + int64(in.Size)})
+		}
+	}
+	p.offsets = slices.Sorted(maps.Keys(found))
+	index := func(offset int64) int { i, _ := slices.BinarySearch(p.offsets, offset); return i }
+	p.Entry = index(entry)
+	for _, at := range p.offsets {
+		in := found[at]
+		if target := label(&in.Inst); target != nil {
+			target.Imm = int64(index(target.Imm))
+		}
+		p.Code = append(p.Code, in)
+		p.next = append(p.next, index(at+int64(in.Size)))
+	}
+	return p, nil
+}
+
+func label(in *asm.Inst) *asm.Operand {
+	if i := slices.IndexFunc(in.Args, func(a asm.Operand) bool { return a.Kind == asm.Label }); i >= 0 {
+		return &in.Args[i]
+	}
+	return nil
+}
+
+func (p *Program) decodeAt(at int64) (asm.Decoded, error) {
+	in, err := p.ISA.Decode(p.text.bytes[at:])
+	if err != nil {
+		return in, err
+	}
+	end := at + int64(in.Size)
+	relocations := p.text.relocationsIn(at, end)
+	for _, earlier := range p.text.relocationsIn(at-maxRelocationBytes+1, at) {
+		if _, narrow := p.ISA.Relocation(elf.R_TYPE64(earlier.Info)); !narrow || int64(earlier.Off)+4 > at {
+			return in, errors.New("the linker will rewrite part of this instruction")
+		}
+	}
+	mem, _ := in.Memory()
+	switch {
+	case len(relocations) > 0 && label(&in.Inst) != nil:
+		return in, errors.New("it jumps to another function or section, and calls are not supported: inline the target")
+	case len(relocations) > 1, len(relocations) == 1 && (in.DispAt == 0 || int64(relocations[0].Off) != at+int64(in.DispAt)):
+		return in, errors.New("it uses an address as a number: address data relative to the instruction pointer (-fPIE)")
+	case len(relocations) == 1:
+		return in, p.bindRelocation(mem, in.Relative, relocations[0], end)
+	case in.Relative:
+		return in, p.bindAddress(mem, end+mem.Disp)
+	}
+	return in, nil
+}
+
+// Bytes is the size of the code, without its landing pad.
+func (p *Program) Bytes() (size int) {
+	for _, in := range p.Code {
+		if in.Form != p.ISA.LandingPad.Form {
+			size += in.Size
+		}
+	}
+	return size
+}
+
+// TableBytes is the size of the constants that the code names directly.
+func (p *Program) TableBytes() (size int) {
+	seen := map[asm.Mem]bool{}
+	for _, in := range p.Code {
+		if mem, _ := in.Memory(); mem != nil && mem.Symbol != 0 && !seen[*mem] {
+			seen[*mem] = true
+			size += int(mem.Bits / 8)
+		}
+	}
+	return size
+}
+
+// Length counts instructions as AlphaDev does: without returns, padding, landing pads and saves of registers.
+func (p *Program) Length() (length int) {
+	for _, in := range p.Code {
+		saves := in.Form.Class == "stack" && len(in.Args) == 1 && slices.Contains(p.ISA.C.Saved, in.Args[0].Reg)
+		if pads := in.Form.Class == "nop" && !in.Form.Implicit; in.Form.Flow != asm.Return && !pads && !saves {
+			length++
+		}
+	}
+	return length
+}
+
+// Needs lists the CPU features that the code needs, in order of name.
+func (p *Program) Needs() []string {
+	needs := []string{}
+	for _, in := range p.Code {
+		needs = append(needs, in.Needs...)
+	}
+	slices.Sort(needs)
+	return slices.Compact(needs)
+}
+
+// Text prints instruction i.
+func (p *Program) Text(i int) string {
+	return p.ISA.Format(p.Code[i].Inst, asm.Names{Label: func(target int) string { return p.offsetName(p.offsets[target]) }})
+}
+
+// Position is where instruction i is in its source, if the object says.
+func (p *Program) Position(i int) Position {
+	return p.object.position(p.text.Addr + uint64(p.offsets[i]))
+}
+
+// Where names instruction i by its source line, or else by its offset.
+func (p *Program) Where(i int) string { return p.whereOffset(p.offsets[i]) }
+
+func (p *Program) whereOffset(offset int64) string {
+	if at := p.object.position(p.text.Addr + uint64(offset)); at.Line != 0 {
+		return fmt.Sprintf("%s:%d", filepath.Base(at.File), at.Line)
+	}
+	return p.offsetName(offset)
+}
+
+func (p *Program) offsetName(offset int64) string { return fmt.Sprintf("%s%+#x", p.text.Name, offset) }
+
+// Body recovers the code without its frame, with its constants inside it, so that it can be built anew.
+func (p *Program) Body() (asm.Body, error) {
+	var code []asm.Inst
+	for i, decoded := range p.Code {
+		in := decoded.Clone()
+		if mem, _ := in.Memory(); mem != nil && mem.Symbol != 0 {
+			data, fixed := p.tables[mem.Symbol-1].constant(mem.Disp, int64(mem.Bits/8))
+			if !fixed || mem.Bits == 0 || mem.Base.Valid() || mem.Index.Valid() {
+				return asm.Body{}, fmt.Errorf("%s: the operand is no fixed constant", p.Where(i))
+			}
+			*mem = asm.Constant(data).Mem
+		}
+		code = append(code, in)
+	}
+	return p.ISA.Unframe(code)
+}
+
+// Read decodes one function of an ELF file: the named one, or the only global one if the name is empty.
+func Read(isa *asm.ISA, file []byte, name string) (*Program, error) {
+	object, err := Open(isa, file)
+	if err != nil {
+		return nil, err
+	}
+	return object.Program(name)
+}

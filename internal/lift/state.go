@@ -1,0 +1,148 @@
+package lift
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/term"
+)
+
+// state is the machine on the paths where reached holds. It implements asm.Machine.
+// What is missing from its maps still has its value on entry.
+type state struct {
+	*run
+	pc      int
+	reached *term.Term
+	regs    map[asm.Reg]term.Vector
+	flags   map[int]*term.Term
+	cells   map[cell]*term.Term
+
+	taken     *term.Term
+	top       int64 // the stack pointer, from its value on entry
+	loops     int
+	undefined int
+	dead      bool
+}
+
+func (s *state) Pool() *term.Pool { return s.out.Pool }
+
+func (s *state) Reg(r asm.Reg) term.Vector {
+	if words := s.regs[r.Whole()]; words != nil {
+		return words
+	}
+	return s.entryReg(r)
+}
+
+func (s *state) entryReg(r asm.Reg) term.Vector {
+	r = r.Whole()
+	if s.entry[r] == nil {
+		count := s.program.ISA.Files[r.File].Words
+		name := s.program.ISA.RegName(r.As(64 * count))
+		for i := range count {
+			s.entry[r] = append(s.entry[r], s.unset(fmt.Sprintf("%s_%d", strings.TrimPrefix(name, "%"), i), 64, name+" on entry"))
+		}
+	}
+	return s.entry[r]
+}
+
+func (s *state) SetReg(r asm.Reg, words term.Vector) {
+	s.regs[r.Whole()] = words
+	s.writers[r.Whole()] = append(s.writers[r.Whole()], s.pc)
+}
+
+func (s *state) Flag(i int) *term.Term {
+	if value := s.flags[i]; value != nil {
+		return value
+	}
+	name := s.program.ISA.FlagNames[i]
+	return s.unset(name, 1, name+" on entry")
+}
+
+func (s *state) SetFlag(i int, value *term.Term) { s.flags[i] = value }
+
+func (s *state) Undefined(bits int) *term.Term {
+	return s.fresh(bits, "a value that the CPU leaves undefined")
+}
+
+// fresh returns a variable that nothing on this path has used.
+func (s *state) fresh(bits int, what string) *term.Term {
+	s.undefined++
+	return s.unset(fmt.Sprintf("undefined%d_%d", s.undefined, bits), bits, what)
+}
+
+func (s *state) unset(name string, bits int, what string) *term.Term {
+	return s.variable(name, bits, Variable{Source: Unset, What: what, At: s.pc})
+}
+
+func (s *state) Symbol(i int) *term.Term { return s.regions[firstTable+i-1].base }
+
+func (s *state) Fault(when *term.Term, why string) { s.violate(Fault, when, why) }
+
+func (s *state) Take(when *term.Term) { s.taken = when }
+
+func (s *state) violate(o Obligation, when *term.Term, detail string) {
+	s.dead = s.dead || when.Is(1)
+	if when = s.reached.And(when); !when.Is(0) {
+		s.out.Violations = append(s.out.Violations, Violation{Obligation: o, When: when, At: s.pc, Detail: detail})
+	}
+}
+
+// fork returns a copy that is on the paths where the condition holds too.
+func (s *state) fork(condition *term.Term) *state {
+	child := *s
+	child.reached = s.reached.And(condition)
+	child.regs, child.flags, child.cells = maps.Clone(s.regs), maps.Clone(s.flags), maps.Clone(s.cells)
+	return &child
+}
+
+// joins reports whether merging would keep counters and pointers known. Merging is always sound;
+// this only keeps the terms simple.
+func (s *state) joins(other *state) bool {
+	known := func(t *term.Term) bool {
+		base, _ := t.Offset()
+		return t.Op() == term.Const || slices.ContainsFunc(s.regions, func(r *region) bool { return r.base == base })
+	}
+	clash := func(a, b *term.Term) bool { return a != b && known(a) && known(b) }
+	for r, words := range s.regs {
+		if r.File == asm.General && clash(words[0], other.Reg(r)[0]) {
+			return false
+		}
+	}
+	for c, a := range s.cells {
+		if b := other.cells[c]; b != nil && c.region == stackRegion &&
+			(clash(a, b) || clash(a.Extract(0, 32), b.Extract(0, 32)) || clash(a.Extract(32, 32), b.Extract(32, 32))) {
+			return false
+		}
+	}
+	return s.top == other.top
+}
+
+// merge makes s the machine on the paths of both states.
+func (s *state) merge(other *state) {
+	choose := s.reached.Ite
+	for _, r := range keysOfBoth(s.regs, other.regs, func(r asm.Reg) int64 { return int64(r.File)<<8 | int64(r.Num) }) {
+		words := slices.Clone(s.Reg(r))
+		for i, word := range other.Reg(r) {
+			words[i] = choose(words[i], word)
+		}
+		s.regs[r] = words
+	}
+	for _, i := range keysOfBoth(s.flags, other.flags, func(i int) int64 { return int64(i) }) {
+		s.flags[i] = choose(s.Flag(i), other.Flag(i))
+	}
+	for _, c := range keysOfBoth(s.cells, other.cells, func(c cell) int64 { return int64(c.region)<<40 + c.index }) {
+		s.cells[c] = choose(s.cell(c), other.cell(c))
+	}
+	s.reached = s.reached.Or(other.reached)
+	s.loops, s.undefined = max(s.loops, other.loops), max(s.undefined, other.undefined)
+}
+
+// keysOfBoth is sorted, so that terms are built in the same order in every run.
+func keysOfBoth[K comparable, V term.Vector | *term.Term](a, b map[K]V, rank func(K) int64) []K {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.SortFunc(keys, func(x, y K) int { return int(rank(x) - rank(y)) })
+	return slices.Compact(keys)
+}

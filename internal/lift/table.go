@@ -1,0 +1,100 @@
+package lift
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+)
+
+const maxRelocationBytes = 8
+
+// table is a run of bytes that the linker keeps together: a section, or one entry of a mergeable one.
+type table struct {
+	section     *section
+	start, size int64
+}
+
+// constant returns bytes of the table, if nothing can change them: not the program, nor the linker.
+func (t table) constant(offset, size int64) (data []byte, fixed bool) {
+	from, to := t.start+offset, t.start+offset+size
+	if offset < 0 || offset+size > t.size || to > int64(len(t.section.bytes)) || t.section.Flags&elf.SHF_WRITE != 0 {
+		return nil, false
+	}
+	return t.section.bytes[from:to], len(t.section.relocationsIn(from-maxRelocationBytes+1, to)) == 0
+}
+
+// alignment is a power of two that divides the table's address.
+func (t table) alignment() uint64 {
+	known := max(t.section.Addralign, 1) | uint64(t.start) | pageSize
+	return known & -known
+}
+
+func (p *Program) bind(mem *asm.Mem, t table, offset int64) {
+	if !slices.Contains(p.tables, t) {
+		p.tables = append(p.tables, t)
+	}
+	mem.Symbol, mem.Disp = 1+slices.Index(p.tables, t), offset-t.start
+}
+
+// bindAddress resolves an operand that the assembler or the linker has already filled in.
+func (p *Program) bindAddress(mem *asm.Mem, offset int64) error {
+	home := p.text
+	if p.object.file.Type != elf.ET_REL {
+		address := p.text.Addr + uint64(offset)
+		i := slices.IndexFunc(p.object.file.Sections, func(s *elf.Section) bool {
+			return s.Flags&elf.SHF_ALLOC != 0 && address-s.Addr < s.Size
+		})
+		if i < 0 || p.object.file.Type != elf.ET_EXEC {
+			return errors.New("it reads data that is placed at load time: give the object file")
+		}
+		var err error
+		if home, err = p.object.section(elf.SectionIndex(i)); err != nil {
+			return err
+		}
+		offset = int64(address - home.Addr)
+	}
+	p.bind(mem, table{section: home, size: int64(home.Size)}, offset)
+	return nil
+}
+
+// bindRelocation resolves an operand that the linker will fill in. The instruction ends at end.
+func (p *Program) bindRelocation(mem *asm.Mem, relativeOperand bool, r elf.Rela64, end int64) error {
+	index := int(elf.R_SYM64(r.Info))
+	if index < 1 || index > len(p.object.symbols) {
+		return errors.New("its relocation names no symbol")
+	}
+	symbol := p.object.symbols[index-1]
+	relative, supported := p.ISA.Relocation(elf.R_TYPE64(r.Info))
+	switch kind := elf.ST_TYPE(symbol.Info); {
+	case symbol.Section == elf.SHN_UNDEF || int(symbol.Section) >= len(p.object.file.Sections):
+		return fmt.Errorf("it uses %q, which this file does not define", symbol.Name)
+	case elf.ST_BIND(symbol.Info) == elf.STB_WEAK, kind > elf.STT_SECTION:
+		return fmt.Errorf("it uses %q, which the linker may replace: make it local", symbol.Name)
+	case !supported || relative != relativeOperand || mem.Disp != 0:
+		return fmt.Errorf("it reaches %q through relocation type %d: make the data local (static)", symbol.Name, elf.R_TYPE64(r.Info))
+	}
+	home, err := p.object.section(symbol.Section)
+	if err != nil {
+		return err
+	}
+	if home.Flags&elf.SHF_ALLOC == 0 || home.Flags&(elf.SHF_STRINGS|elf.SHF_TLS|elf.SHF_GROUP) != 0 {
+		return fmt.Errorf("it reads section %s, whose bytes the linker may drop or replace: put the data in .rodata", home.Name)
+	}
+	offset := int64(symbol.Value) + r.Addend
+	t := table{section: home, size: int64(home.Size)}
+	if entry := int64(home.Entsize); home.Flags&elf.SHF_MERGE != 0 && entry > 0 {
+		named := int64(symbol.Value) // the linker moves the entry that the symbol names
+		if elf.ST_TYPE(symbol.Info) == elf.STT_SECTION {
+			named = offset
+		}
+		t.start, t.size = max(named, 0)/entry*entry, entry
+	}
+	if relative {
+		offset += end - int64(r.Off)
+	}
+	p.bind(mem, t, offset)
+	return nil
+}
