@@ -1,0 +1,139 @@
+package verifier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/whittle/whittle/internal/term"
+)
+
+const (
+	maxLemmaOperands = 8
+	maxLemmaMisses   = 24
+)
+
+// lemmas rewrites values as the min or max of earlier ones. Simulation only guesses;
+// a value is replaced once Z3 has proved it equal at full width.
+type lemmas struct {
+	*job
+	// lattice holds the terms that are min and max of the input alone.
+	lattice map[*term.Term]bool
+	answers map[*term.Term]bool
+	misses  int
+}
+
+func newLemmas(j *job) *lemmas {
+	l := &lemmas{job: j, lattice: map[*term.Term]bool{}, answers: map[*term.Term]bool{}}
+	for _, in := range j.outcome.Input {
+		l.lattice[in] = true
+	}
+	return l
+}
+
+func (l *lemmas) isLattice(t *term.Term) bool { return l.lattice[t] }
+
+func (l *lemmas) rewrite(ctx context.Context, output term.Vector) (term.Vector, error) {
+	image := map[*term.Term]*term.Term{}
+	for _, original := range term.Order(output...) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t := original.Over(image)
+		if t.Width() == l.task.Type.Bits && !l.lattice[t] && l.misses < maxLemmaMisses {
+			var err error
+			if t, err = l.simplify(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+		image[original] = t
+	}
+	return mapped(output, image), nil
+}
+
+func (l *lemmas) simplify(ctx context.Context, t *term.Term) (*term.Term, error) {
+	for _, guess := range l.guesses(t) {
+		proved := guess == t
+		if !proved && slices.Equal(l.samples.Of(guess), l.samples.Of(t)) {
+			var err error
+			if proved, err = l.proveEqual(ctx, t, guess); err != nil {
+				return nil, err
+			}
+		}
+		if proved {
+			l.lattice[guess] = true
+			return guess, nil
+		}
+	}
+	return t, nil
+}
+
+// guesses lists the minima and maxima of the values that t is made from, the compared ones first.
+func (l *lemmas) guesses(t *term.Term) []*term.Term {
+	var operands, guesses []*term.Term
+	for _, arg := range t.Args() {
+		for _, under := range term.OrderUntil(l.isLattice, arg) {
+			if l.lattice[under] && !slices.Contains(operands, under) {
+				operands = append(operands, under)
+			}
+		}
+	}
+	if len(operands) > maxLemmaOperands {
+		return nil
+	}
+	for i, b := range operands {
+		for _, a := range operands[:i] {
+			guesses = append(guesses, a.Min(b, l.task.Type.Signed), a.Max(b, l.task.Type.Signed))
+		}
+	}
+	return append(guesses, operands...)
+}
+
+// proveEqual proves a lemma in the least context that it needs. It starts with the operands as
+// free values, and opens up the latest one until the lemma holds: a stand-in is right only
+// because of where it came from.
+func (l *lemmas) proveEqual(ctx context.Context, t, guess *term.Term) (bool, error) {
+	claim := t.Eq(guess)
+	opened := map[*term.Term]bool{}
+	if !slices.Contains(term.OrderUntil(l.isLattice, t), guess) {
+		opened[guess] = true
+	}
+	free := func(t *term.Term) bool { return l.lattice[t] && !opened[t] }
+	for {
+		general := map[*term.Term]*term.Term{}
+		var latest *term.Term
+		for _, under := range term.OrderUntil(free, claim) {
+			if free(under) {
+				general[under] = under.Pool().Var(fmt.Sprint("x", len(general)), under.Width())
+				if under.Op() != term.Var {
+					latest = under
+				}
+			}
+		}
+		proved, err := l.holds(ctx, term.Substitute(claim, general))
+		if proved || err != nil {
+			return proved, err
+		}
+		if latest == nil || l.misses >= maxLemmaMisses {
+			l.misses++
+			return false, nil
+		}
+		opened[latest] = true
+	}
+}
+
+func (l *lemmas) holds(ctx context.Context, claim *term.Term) (bool, error) {
+	if answer, asked := l.answers[claim]; asked || slices.Contains(l.samples.Of(claim), 0) {
+		return answer, nil
+	}
+	part, cancel := share(ctx, 4)
+	defer cancel()
+	model, err := l.solver.refute(part, "Lemma: a computed value is the min or max of earlier ones, whatever values x0, x1, ... stand for", claim)
+	if errors.Is(err, errUndecided) {
+		l.misses = maxLemmaMisses // leave the time to the other routes
+		return false, nil
+	}
+	l.answers[claim] = model == nil && err == nil
+	return l.answers[claim], err
+}

@@ -1,0 +1,60 @@
+package verifier
+
+// Verdict is the answer to "is it right?".
+type Verdict string
+
+// The verdicts. Running out of time or memory is Unknown.
+const (
+	Proved  Verdict = "proved"
+	Refuted Verdict = "refuted"
+	Unknown Verdict = "unknown"
+)
+
+// Report is the outcome of one verification.
+type Report struct {
+	Verdict Verdict `json:"verdict"`
+	Symbol  string  `json:"symbol"`
+	Task    string  `json:"task"`
+	Type    string  `json:"type"`
+	ISA     string  `json:"isa"`
+	// Features are the CPU features that the code needs.
+	Features []string `json:"features"`
+	Seconds  float64  `json:"seconds"`
+
+	Proof      *Proof      `json:"proof,omitempty"`
+	Refutation *Refutation `json:"refutation,omitempty"`
+	// Reason says why the verdict is unknown.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Proof says how a kernel was proved.
+type Proof struct {
+	// Route is "lemmas and zero-one", "narrow width" or "full width".
+	Route   string `json:"route"`
+	Queries int    `json:"queries"`
+	// These two are true when nothing but pointers and constants decides a branch, or an address.
+	BranchesIndependent  bool `json:"branches_independent_of_data"`
+	AddressesIndependent bool `json:"addresses_independent_of_data"`
+	// Script holds every query that the verdict rests on, for plain z3.
+	Script string `json:"-"`
+}
+
+// Refutation is an input on which the interpreter saw the kernel go wrong. Values are in decimal.
+type Refutation struct {
+	// Obligation is "result", "memory", "fault" or "convention".
+	Obligation string   `json:"obligation"`
+	Detail     string   `json:"detail"`
+	Input      []string `json:"input"`
+	Expected   []string `json:"expected"`
+	// Actual is the array at the return, or at the instruction that broke the obligation.
+	Actual []string `json:"actual"`
+	Blame  *Blame   `json:"blame,omitempty"`
+}
+
+// Blame names an instruction.
+type Blame struct {
+	Where       string `json:"where"`
+	File        string `json:"file,omitempty"`
+	Line        int    `json:"line,omitempty"`
+	Instruction string `json:"instruction"`
+}

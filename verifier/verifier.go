@@ -1,0 +1,153 @@
+// Package verifier proves that machine code does its task, or finds an input on which it does not.
+//
+// "Proved" always rests on Z3 answering unsat for every obligation. "Refuted" always rests on a
+// replay in the interpreter. Everything else is "unknown".
+package verifier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/task"
+)
+
+// DefaultTimeout is how long one verification may take, unless told otherwise.
+const DefaultTimeout = 2 * time.Minute
+
+const maxUnroll = 4096
+
+// Verifier holds the settings of a verification.
+type Verifier struct {
+	Z3      string // the program's path
+	Timeout time.Duration
+	// Convention is the one to prove the code under; nil means that of C.
+	Convention *asm.Convention
+}
+
+// job is one verification under way.
+type job struct {
+	program *lift.Program
+	task    task.Task
+	call    lift.Call
+	solver  *solver
+	outcome *lift.Outcome
+	samples *term.Samples
+}
+
+// counterexample is an error that carries values on which the kernel seems wrong.
+type counterexample term.Assignment
+
+func (counterexample) Error() string { return "a counterexample" }
+
+// Verify decides whether the program does the task. It fails only if ctx ends or Z3 cannot be started.
+func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task) (Report, error) {
+	start := time.Now()
+	limit := cmp.Or(v.Timeout, DefaultTimeout)
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	j := &job{
+		program: program, task: t, solver: &solver{path: v.Z3},
+		call: lift.Call{Convention: cmp.Or(v.Convention, program.ISA.C), Length: t.N, Bits: t.Type.Bits},
+	}
+	defer j.solver.close()
+	report := Report{Verdict: Unknown, Symbol: program.Symbol, Task: t.Name(), Type: t.Type.String(), ISA: program.ISA.Name, Features: program.Needs()}
+	proof, err := j.prove(limited)
+	var values counterexample
+	if errors.As(err, &values) {
+		report.Refutation, err = j.replay(ctx, term.Assignment(values))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return report, ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		report.Reason = fmt.Sprintf("no answer in %v: a longer --timeout may help", limit)
+	case errors.Is(err, errUndecided), errors.Is(err, lift.ErrTooHard):
+		report.Reason = err.Error()
+	case err != nil:
+		return report, err
+	case report.Refutation != nil:
+		report.Verdict = Refuted
+	default:
+		report.Verdict, report.Proof = Proved, proof
+	}
+	report.Seconds = time.Since(start).Seconds()
+	return report, nil
+}
+
+func (j *job) prove(ctx context.Context) (*Proof, error) {
+	if err := j.unroll(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.solver.requirePossible(ctx, j.outcome.Assumed); err != nil {
+		return nil, err
+	}
+	if err := j.require(ctx, "Every access is in bounds, nothing faults, and the calling convention is kept", j.violated().Not()); err != nil {
+		return nil, err
+	}
+	route, err := j.proveResult(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Proof{
+		Route: route, Queries: j.solver.queries,
+		BranchesIndependent: j.independent(j.outcome.Branches), AddressesIndependent: j.independent(j.outcome.Addresses),
+		Script: fmt.Sprintf("; The queries behind the proof of %s, by %s. Replay them with: z3 proof.smt2\n; a0, a1, ... are the input values.\n%s",
+			j.task.Symbol(), route, &j.solver.script),
+	}, nil
+}
+
+// unroll follows the code with a growing bound on its loops, until Z3 shows that the bound suffices.
+func (j *job) unroll(ctx context.Context) error {
+	for j.call.Unroll = 2; j.call.Unroll <= maxUnroll; j.call.Unroll *= 2 {
+		var err error
+		if j.outcome, err = j.program.Run(ctx, j.call); err != nil {
+			return err
+		}
+		j.samples = term.NewSamples(sampleCount, j.draw)
+		if values := j.simulate(); values != nil {
+			return values
+		}
+		overrun := j.outcome.Overrun
+		if overrun.Is(0) {
+			return nil
+		}
+		if slices.Contains(j.samples.Of(overrun), 1) {
+			continue
+		}
+		err = j.require(ctx, fmt.Sprintf("No path takes more than %d backward jumps", j.call.Unroll), overrun.Not())
+		if !errors.As(err, new(counterexample)) {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: a loop still runs after %d backward jumps, and may never end", lift.ErrTooHard, maxUnroll)
+}
+
+// require proves a claim under the caller's promises, or returns a counterexample.
+func (j *job) require(ctx context.Context, title string, claim *term.Term) error {
+	values, err := j.solver.refute(ctx, title, j.outcome.Assumed.Not().Or(claim))
+	if values != nil {
+		return counterexample(values)
+	}
+	return err
+}
+
+func (j *job) violated() *term.Term {
+	violated := j.outcome.Pool.Bool(false)
+	for _, v := range j.outcome.Violations {
+		violated = violated.Or(v.When)
+	}
+	return violated
+}
+
+func (j *job) independent(terms []*term.Term) bool {
+	return !slices.ContainsFunc(term.Vars(terms...), func(v *term.Term) bool {
+		return j.outcome.Variables[v.Name()].Source != lift.Pointer
+	})
+}

@@ -1,0 +1,145 @@
+package verifier
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/internal/toolchain"
+)
+
+// errUndecided reports a query that got neither answer. It is never a proof or a refutation.
+var errUndecided = errors.New("Z3 gave no answer")
+
+const endOfReply = "end-of-reply"
+
+// solver is one z3 process, and the record of the queries that a verdict rests on.
+type solver struct {
+	path    string
+	dialog  *toolchain.Dialog
+	replies *bufio.Scanner
+	script  strings.Builder
+	queries int
+}
+
+func (s *solver) close() (stderr string) {
+	if s.dialog != nil {
+		stderr, s.dialog = s.dialog.Close(), nil
+	}
+	return stderr
+}
+
+// refute looks for values that make a claim false. If there are none it returns nil, and records the query.
+func (s *solver) refute(ctx context.Context, title string, claim *term.Term) (term.Assignment, error) {
+	negated := claim.Not()
+	query, sat, err := s.check(ctx, term.SMT(negated))
+	if err != nil {
+		return nil, err
+	}
+	if !sat {
+		s.record(title+" (expect unsat)", query)
+		return nil, nil
+	}
+	return s.model(ctx, term.Vars(negated))
+}
+
+// requirePossible checks that a precondition can hold, since one that cannot proves anything.
+func (s *solver) requirePossible(ctx context.Context, precondition *term.Term) error {
+	query, sat, err := s.check(ctx, term.SMT(precondition))
+	if err == nil && !sat {
+		return errors.New("nothing satisfies the precondition")
+	}
+	s.record("The precondition can hold (expect sat)", query)
+	return err
+}
+
+func (s *solver) record(title, query string) {
+	s.queries++
+	fmt.Fprintf(&s.script, "\n; %s\n%s", title, query)
+}
+
+func (s *solver) check(ctx context.Context, assertions string) (query string, sat bool, err error) {
+	query = "(reset)\n(set-logic QF_BV)\n" + assertions + "(check-sat)\n"
+	reply, err := s.ask(ctx, query)
+	switch {
+	case err != nil:
+		return "", false, err
+	case reply == "sat" || reply == "unsat":
+		return query, reply == "sat", nil
+	}
+	// Z3 answers even after it has skipped a bad assertion, so any other line voids the answer.
+	return "", false, fmt.Errorf("%w: it printed %q", errUndecided, reply)
+}
+
+var modelEntry = regexp.MustCompile(`\((\w+)\s+(#x[0-9a-f]+|#b[01]+|true|false)\)`)
+
+func (s *solver) model(ctx context.Context, vars []*term.Term) (term.Assignment, error) {
+	values := term.Assignment{}
+	if len(vars) == 0 {
+		return values, nil
+	}
+	names := make([]string, len(vars))
+	for i, v := range vars {
+		names[i] = v.Name()
+	}
+	reply, err := s.ask(ctx, "(get-value ("+strings.Join(names, " ")+"))\n")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range modelEntry.FindAllStringSubmatch(reply, -1) {
+		literal := strings.NewReplacer("#", "0", "true", "1", "false", "0").Replace(entry[2])
+		if values[entry[1]], err = strconv.ParseUint(literal, 0, 64); err != nil {
+			return nil, err
+		}
+	}
+	if len(values) != len(vars) {
+		return nil, fmt.Errorf("%w: its model reads %q", errUndecided, reply)
+	}
+	return values, nil
+}
+
+// ask sends commands and returns all that Z3 prints for them. When ctx ends, Z3 is killed.
+func (s *solver) ask(ctx context.Context, commands string) (string, error) {
+	if s.dialog == nil {
+		var err error
+		if s.dialog, err = (toolchain.Command{Path: s.path, Args: []string{"-in", "-smt2"}}).Open(context.WithoutCancel(ctx)); err != nil {
+			return "", err
+		}
+		s.replies = bufio.NewScanner(s.dialog.Out)
+	}
+	type answer struct {
+		text  string
+		whole bool
+	}
+	answered := make(chan answer, 1)
+	go func(in io.Writer) { _, _ = fmt.Fprintf(in, "%s(echo %q)\n", commands, endOfReply) }(s.dialog.In) // a failure shows as a missing reply
+	go func(replies *bufio.Scanner) {
+		var lines []string
+		for replies.Scan() {
+			if strings.Trim(replies.Text(), `"`) == endOfReply {
+				answered <- answer{strings.Join(lines, "\n"), true}
+				return
+			}
+			lines = append(lines, replies.Text())
+		}
+		answered <- answer{text: strings.Join(lines, "\n")}
+	}(s.replies)
+	start := time.Now()
+	select {
+	case a := <-answered:
+		if !a.whole {
+			return "", fmt.Errorf("%w: it stopped early, perhaps at its cap of %d GiB: %s", errUndecided, toolchain.MemoryCap>>30, strings.TrimSpace(a.text+" "+s.close()))
+		}
+		return a.text, nil
+	case <-ctx.Done():
+		s.close()
+		return "", fmt.Errorf("%w in %v: a longer --timeout may help", errUndecided, time.Since(start).Round(time.Millisecond))
+	}
+}
