@@ -1,0 +1,155 @@
+package env
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/observe"
+)
+
+// outlook is the state that a comparator on one pair would leave, whatever its form.
+type outlook struct {
+	pair
+	progress
+	// fits has, for each pair that is then unordered, the candidates that could stand in for it.
+	fits []uint64
+}
+
+// foresee fills in the outlook for a pair, without building the next graph.
+func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
+	m, wires, open := g.menu, g.graph.wires, g.graph.open
+	least, most := wires[p.low].setAnd(scratch[0], wires[p.high]), wires[p.low].setOr(scratch[1], wires[p.high])
+	o.pair, o.fits = p, o.fits[:0]
+	touched := uint16(1)<<p.low | 1<<p.high
+	for i, fits := range m.fits {
+		if q := m.pairs[i]; touched&(1<<q.low|1<<q.high) == 0 {
+			o.fits = append(o.fits, fits)
+		}
+	}
+	// Of the wires, only these two can become leftovers.
+	var buffer [maxLeftovers + maxFullWires + 2]table
+	onHand := bits.Len64(m.onHand)
+	candidates := append(append(buffer[:0], m.candidates[:onHand]...), wires[p.low], wires[p.high])
+	open[p.low], open[p.high] = 0, 0
+	for w, other := range wires {
+		if touched>>w&1 != 0 {
+			continue
+		}
+		open[w] &^= touched
+		for side, value := range [2]table{least, most} {
+			if value.ordered(other) {
+				continue
+			}
+			wire := [2]uint8{p.low, p.high}[side]
+			open[w] |= 1 << wire
+			open[wire] |= 1 << w
+			if g.graph.full {
+				fits := standIns(g.Task.N, value, other, candidates, nil)
+				o.fits = append(o.fits, fits&m.onHand|fits>>onHand&1<<(onHand+int(p.low))|fits>>(onHand+1)<<(onHand+int(p.high)))
+			}
+		}
+	}
+	o.progress = progress{size: len(wires), outputs: len(g.graph.outputs) - merged}
+	o.count(open)
+}
+
+// served counts the pairs that have one of the given candidates as a stand-in.
+func served(fits []uint64, onHand uint64) (count int) {
+	for _, f := range fits {
+		if f&onHand != 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (g *pairGame) Features() []float32 {
+	p := g.graph.progress()
+	f := g.describe(p)
+	standIns := served(g.menu.fits, g.menu.onHand)
+	f[sStandIns], f[sStandInShare] = log2(1+standIns)/2, ratio(standIns, p.unordered)
+	f[sLeftovers] = ratio(len(g.leftovers), 8)
+	for _, home := range g.homes {
+		f[sVectorShare] += flag(home == asm.Vector) / float32(p.size)
+	}
+	return f
+}
+
+// costOf is what an action would add to the estimate.
+func (g *pairGame) costOf(blocks []block, now float64) float64 {
+	trial := *g
+	for _, b := range blocks {
+		trial.charge(b)
+	}
+	return trial.estimate() - now
+}
+
+func (g *pairGame) Observe() observe.Observation {
+	o := newObservation(g.Features(), g.Count())
+	if g.menu.layers != nil {
+		g.observeLayers(&o)
+	} else {
+		g.observePairs(&o)
+	}
+	for i, a := range g.menu.actions {
+		f := o.Actions[i*actionFeatures:]
+		f[aVector], f[aXor] = flag(a.form.file() == asm.Vector), flag(a.form == minXor)
+	}
+	rankGains(&o)
+	return o
+}
+
+func (g *pairGame) observeLayers(o *observe.Observation) {
+	before, now := g.graph.progress(), g.estimate()
+	after := make([]progress, len(g.menu.layers))
+	for i, layer := range g.menu.layers {
+		after[i] = g.graph.after(layer...).progress()
+	}
+	for i, a := range g.menu.actions {
+		blocks := g.menu.blocks(i)
+		describeChange(o, i, g.costOf(blocks, now), len(blocks), before, after[a.layer-1])
+	}
+}
+
+func (g *pairGame) observePairs(o *observe.Observation) {
+	m, wires := g.menu, g.graph.wires
+	before, now, merges := g.graph.progress(), g.estimate(), g.graph.merges()
+	standIns, deepest := served(m.fits, m.onHand), slices.Max(g.depth[:])
+	var rank [maxWires]float32
+	for w, value := range wires {
+		rank[w] = 2*ratio(value.ones(), g.graph.rows()) - 1
+	}
+	var ahead outlook
+	var costs [formCount]float64
+	scratch := [2]table{make(table, len(wires[0])), make(table, len(wires[0]))}
+	for i, a := range m.actions {
+		if i == 0 || a.pair != ahead.pair {
+			g.foresee(&ahead, a.pair, int(merges[a.low][a.high]), &scratch)
+			clear(costs[:])
+		}
+		if costs[a.form] == 0 {
+			costs[a.form] = g.costOf([]block{a.block}, now)
+		}
+		f := describeChange(o, i, costs[a.form], 1, before, ahead.progress)
+		onHand := m.onHand &^ a.spends
+		if wire, ok := a.keptWire(); ok && g.graph.full && a.form.file() == asm.General {
+			onHand |= (m.onHand + 1) << wire
+			f[aKeepsOperand], f[aKeptRank] = 1, rank[wire]
+		}
+		then := served(ahead.fits, onHand)
+		f[aStandIns], f[aStandInGain], f[aStandInShare] = log2(1+then)/2, float32(then-standIns)/3, ratio(then, ahead.unordered)
+		f[aStandsIn] = flag(a.form == stoodIn || a.form == reread)
+		o.Guesses[i] += log2(1+then) / 8
+
+		lower, upper := a.low, a.high
+		if rank[lower] > rank[upper] {
+			lower, upper = upper, lower
+		}
+		f[aLowerRank], f[aUpperRank], f[aRankGap] = rank[lower], rank[upper], 2*(rank[upper]-rank[lower])
+		f[aLowerOpen], f[aUpperOpen] = g.graph.openShare(lower), g.graph.openShare(upper)
+		f[aShallowerDepth] = float32(deepest-min(g.depth[lower], g.depth[upper])) / 3
+		f[aDeeperDepth] = float32(deepest-max(g.depth[lower], g.depth[upper])) / 3
+		f[aSwapChance] = 4 * ratio(wires[lower].ones()-wires[lower].shared(wires[upper]), g.graph.rows())
+	}
+}

@@ -1,0 +1,124 @@
+package env
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// maxPairOutputs is the most distinct outputs at which single pairs are weighed. Above it, actions are whole layers.
+const maxPairOutputs = 1 << maxFullWires
+
+// menu is the legal actions of a state: the mask, as a list.
+type menu struct {
+	pairs []pair
+	// candidates are the possible stand-ins: the leftovers, then the inputs, then the wires, which may become leftovers.
+	candidates []table
+	onHand     uint64
+	// fits has, for each pair, the candidates that can stand in for it.
+	fits    []uint64
+	actions []action
+	layers  [][]pair
+	unread  uint16 // the wires that can be their own stand-in, from memory
+}
+
+// action is a block, or with a layer, one block of that form for each of its pairs.
+type action struct {
+	block
+	layer int8 // 1 + its index, or 0
+	// spends is the leftover that the block overwrites, as a bit of the candidates.
+	spends uint64
+}
+
+func (m *menu) blocks(i int) []block {
+	a := m.actions[i]
+	if a.layer == 0 {
+		return []block{a.block}
+	}
+	var blocks []block
+	for _, p := range m.layers[a.layer-1] {
+		blocks = append(blocks, m.plain(p, a.form))
+	}
+	return blocks
+}
+
+// plain is a block that needs no truth tables: an input that nothing has touched stands in for itself.
+func (m *menu) plain(p pair, f form) block {
+	switch {
+	case f == copied && m.unread>>p.low&1 != 0:
+		return block{pair: p, form: reread, standIn: int16(p.low)}
+	case f == copied && m.unread>>p.high&1 != 0:
+		return block{pair: p, form: reread, standIn: int16(p.high), role: role{lesser: true}}
+	}
+	return block{pair: p, form: f}
+}
+
+func (g *pairGame) offer() *menu {
+	m := &menu{pairs: g.graph.unordered()}
+	forms := slices.DeleteFunc([]form{copied, minMax, minXor}, func(f form) bool { return !g.templates.has(f) })
+	if g.graph.full {
+		g.offerStandIns(m, forms[1:])
+		return m
+	}
+	for w, home := range g.homes {
+		if home == 0 && g.templates.has(reread) {
+			m.unread |= 1 << w
+		}
+	}
+	if len(g.graph.outputs) > maxPairOutputs {
+		m.layers = g.graph.strideLayers()
+	}
+	for _, f := range forms {
+		for i := range m.layers {
+			m.actions = append(m.actions, action{block: block{form: f}, layer: int8(i + 1)})
+		}
+	}
+	for _, p := range m.pairs {
+		for _, f := range forms {
+			if m.layers == nil {
+				m.actions = append(m.actions, action{block: m.plain(p, f)})
+			}
+		}
+	}
+	return m
+}
+
+func (g *pairGame) offerStandIns(m *menu, vectorForms []form) {
+	for _, l := range g.leftovers {
+		m.candidates = append(m.candidates, l.value)
+	}
+	m.candidates = append(m.candidates, g.inputs...)
+	m.onHand = 1<<len(m.candidates) - 1
+	m.candidates = append(m.candidates, g.graph.wires...)
+	roles := make([]role, len(m.candidates))
+	m.actions = make([]action, 0, (3+len(vectorForms))*len(m.pairs))
+	for _, p := range m.pairs {
+		fits := standIns(g.Task.N, g.graph.wires[p.low], g.graph.wires[p.high], m.candidates, roles)
+		m.fits = append(m.fits, fits)
+		add := func(b block, spends uint64) {
+			b.pair = p
+			m.actions = append(m.actions, action{block: b, spends: spends})
+		}
+		add(block{form: copied}, 0)
+		add(block{form: copied, keep: keepSecond}, 0)
+		for _, f := range vectorForms {
+			add(block{form: f}, 0)
+		}
+		// One action that leaves its stand-in alone is as good as another. Memory needs no register, and then the latest leftover the fewest.
+		for rest := fits & m.onHand; rest != 0; {
+			c := bits.Len64(rest) - 1
+			b := block{form: reread, role: roles[c], standIn: int16(c - len(g.leftovers))}
+			if c < len(g.leftovers) {
+				b.form, b.standIn = stoodIn, int16(g.leftovers[c].born)
+			}
+			if rest == fits&m.onHand {
+				add(b, 0)
+			}
+			for _, b.keep = range []kept{keepFirst, keepSecond} {
+				if b.form == stoodIn {
+					add(b, 1<<c)
+				}
+			}
+			rest &^= 1 << c
+		}
+	}
+}

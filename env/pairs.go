@@ -1,0 +1,310 @@
+package env
+
+import (
+	"math"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/observe"
+)
+
+// maxLeftovers bounds the leftovers on offer. The oldest goes first.
+const maxLeftovers = 12
+
+// pairSetup is what all states of one game of pairs share.
+type pairSetup struct {
+	Config
+	pricer
+	inputs []table // the stand-ins that memory offers
+
+	forms    [formCount]price
+	bring    [2][3]price // to a file, from memory or a file
+	put      [2]price
+	unit     float64
+	capacity [2]struct{ free, all int }
+}
+
+// pairGame keeps each value in a register of its own. An action is a pair, a form and what to keep.
+type pairGame struct {
+	*pairSetup
+	graph *graph
+	// homes is each wire's register file, or zero while its value is only in memory.
+	homes     [maxWires]asm.File
+	ready     [maxWires]float32
+	depth     [maxWires]uint8
+	leftovers []leftover
+	// extra is, for each block, the general registers in use there beyond the wires'.
+	extra []uint8
+	saved uint8
+	spent price
+	trail *trail
+	menu  *menu
+}
+
+// leftover is a value that stayed in a register after a block.
+type leftover struct {
+	value table
+	born  int // the block that left it
+}
+
+// block is one compare-exchange, as the agent chose it.
+type block struct {
+	pair
+	role
+	form form
+	keep kept
+	// standIn is the block that left the stand-in, or the input that is one.
+	standIn int16
+}
+
+// trail is the blocks so far, last first. States share its tail.
+type trail struct {
+	block
+	before *trail
+}
+
+// New returns the game of pairs, in which each value has a register of its own.
+func New(c Config) Game {
+	t := c.Rules.templates(c.Rules, c.Task.Type)
+	s := &pairSetup{Config: c, pricer: pricer{c.Objective, c.Costs, t}, unit: math.Inf(1)}
+	g := &pairGame{pairSetup: s, graph: newGraph(c.Task.N, c.Task.N <= maxFullWires)}
+	if g.graph.full && t.has(reread) {
+		s.inputs = g.graph.wires
+	}
+	for f := range formCount {
+		if t.has(f) {
+			s.priceForm(f)
+		}
+	}
+	g.menu = g.offer()
+	return g
+}
+
+func (s *pairSetup) priceForm(f form) {
+	t, file := s.templates, f.file()
+	var loads asm.Body
+	x, y, other := t.load(&loads, file, 0), t.load(&loads, file, 1), t.load(&loads, asm.General, 0)
+	emitted := func(emit func(b *asm.Body)) price {
+		b := loads.WithCode(nil)
+		emit(&b)
+		return s.of(b.Code)
+	}
+	standIn := asm.R(other)
+	if f == reread {
+		standIn = t.element(0)
+	}
+	s.forms[f] = emitted(func(b *asm.Body) { t.exchange(b, exchange{form: f, first: x, second: y, standIn: standIn}) })
+	if f == reread {
+		s.forms[f].latency = s.forms[stoodIn].latency // the load waits for nothing
+	}
+	s.bring[file-1][0] = s.of(loads.Code[:1])
+	s.put[file-1] = emitted(func(b *asm.Body) { t.store(b, x, 0) })
+	s.capacity[file-1].free, s.capacity[file-1].all = t.registers(file)
+	if file == asm.Vector {
+		s.bring[asm.Vector-1][asm.General] = emitted(func(b *asm.Body) { t.transfer(b, other, asm.Vector) })
+		s.bring[asm.General-1][asm.Vector] = emitted(func(b *asm.Body) { t.transfer(b, x, asm.General) })
+	}
+	if f == copied || f == minMax {
+		s.unit = min(s.unit, s.cost(s.forms[f].load(), 2*float64(s.forms[f].latency)/float64(s.Task.N)))
+	}
+}
+
+func (g *pairGame) Stage() int { return len(g.extra) }
+
+func (g *pairGame) Count() int { return len(g.menu.actions) }
+
+// estimate is the cost so far, in units. Waiting wires count a little, so that slack is used early.
+func (g *pairGame) estimate() float64 {
+	var last, sum float32
+	for _, at := range g.ready[:g.Task.N] {
+		last, sum = max(last, at), sum+at
+	}
+	return g.cost(g.spent.load(), float64(last+sum/float32(g.Task.N))/2) / g.unit
+}
+
+// charge adds a block's cost and timing to the state.
+func (g *pairGame) charge(b block) {
+	file := b.form.file()
+	var start float32
+	for _, w := range [2]uint8{b.low, b.high} {
+		at := g.ready[w]
+		if from := g.homes[w]; from != file {
+			at += g.bring[file-1][from].latency
+			if from != 0 { // loads are charged at the end with the stores, since every kernel has them
+				g.spent = g.spent.plus(g.bring[file-1][from])
+			}
+		}
+		start, g.homes[w] = max(start, at), file
+	}
+	g.spent = g.spent.plus(g.forms[b.form])
+	g.ready[b.low], g.ready[b.high] = start+g.forms[b.form].latency, start+g.forms[b.form].latency
+	depth := max(g.depth[b.low], g.depth[b.high]) + 1
+	g.depth[b.low], g.depth[b.high] = depth, depth
+
+	inUse := 1
+	for _, home := range g.homes[:g.Task.N] {
+		if home == file {
+			inUse++
+		}
+	}
+	room := g.capacity[file-1]
+	roundTrip := g.put[file-1].plus(g.bring[file-1][0])
+	for ; g.Objective != Length && int(g.saved) < min(inUse, room.all)-room.free; g.saved++ {
+		g.spent = g.spent.plus(roundTrip)
+	}
+	if inUse > room.all { // about that share of the blocks finds an operand spilled
+		for i, cycles := range roundTrip.pressure {
+			g.spent.pressure[i] += cycles * float32(inUse-room.all) / float32(inUse)
+		}
+	}
+}
+
+func (g *pairGame) Step(action int) (Game, observe.Reward, observe.Status) {
+	next := *g
+	next.extra, next.leftovers = slices.Clone(g.extra), slices.Clone(g.leftovers)
+	var pairs []pair
+	for _, b := range g.menu.blocks(action) {
+		next.charge(b)
+		next.retain(b, g.graph)
+		next.trail = &trail{b, next.trail}
+		pairs = append(pairs, b.pair)
+	}
+	next.graph = g.graph.after(pairs...)
+	var reward observe.Reward
+	status, n := observe.Playing, g.Task.N
+	switch {
+	case next.graph.sorted():
+		status, reward.Outcome = observe.Finished, finishBonus
+		for _, home := range next.homes[:n] {
+			next.spent = next.spent.plus(g.bring[home-1][0]).plus(g.put[home-1])
+		}
+	case next.Stage() >= n*n:
+		status, reward.Outcome = observe.CutOff, cutOffPenalty
+	}
+	next.menu = next.offer()
+	reward.Cost = g.estimate() - next.estimate()
+	return &next, reward, status
+}
+
+// retain updates the leftovers for a block on the given graph.
+func (g *pairGame) retain(b block, before *graph) {
+	now := len(g.extra)
+	g.extra = append(g.extra, 0)
+	if !before.full || b.form != copied && b.form != stoodIn {
+		return
+	}
+	value, born := b.keptValue(before), now-1
+	if b.form == stoodIn {
+		i := slices.IndexFunc(g.leftovers, func(l leftover) bool { return l.born == int(b.standIn) })
+		if born = g.leftovers[i].born; value == nil {
+			value = g.leftovers[i].value
+		}
+		g.leftovers = slices.Delete(g.leftovers, i, i+1)
+	}
+	for at := born + 1; at <= now; at++ {
+		g.extra[at]++
+	}
+	// A leftover stays on offer while a register could have held it all along.
+	spare := g.capacity[asm.General-1].all - g.Task.N
+	g.leftovers = slices.DeleteFunc(g.leftovers, func(l leftover) bool {
+		return int(slices.Max(g.extra[l.born+1:])) >= spare || slices.Equal(l.value, value)
+	})
+	if !slices.ContainsFunc(g.inputs, func(in table) bool { return slices.Equal(in, value) }) {
+		g.leftovers = append(g.leftovers[max(0, len(g.leftovers)+1-maxLeftovers):], leftover{value, now})
+	}
+}
+
+// keptWire is the wire whose old value a block leaves over, if it leaves one.
+func (b block) keptWire() (wire uint8, ok bool) {
+	switch {
+	case b.form == copied && b.keep == keepStandIn:
+		return b.low, true
+	case b.keep == keepStandIn:
+		return 0, false
+	case (b.keep == keepFirst) != b.flipped:
+		return b.low, true
+	}
+	return b.high, true
+}
+
+func (b block) keptValue(g *graph) table {
+	if wire, ok := b.keptWire(); ok {
+		return g.wires[wire]
+	}
+	return nil
+}
+
+func (g *pairGame) Key() (key, family uint64) {
+	for w, value := range g.graph.wires {
+		hash := g.graph.fingerprint(value)
+		family += hash
+		key += mix(hash + uint64(g.homes[w]) + uint64(g.ready[w]*4)<<8)
+	}
+	for _, l := range g.leftovers {
+		key += g.graph.fingerprint(l.value)
+	}
+	return key, family
+}
+
+func (g *pairGame) history() []block {
+	var blocks []block
+	for t := g.trail; t != nil; t = t.before {
+		blocks = append(blocks, t.block)
+	}
+	slices.Reverse(blocks)
+	return blocks
+}
+
+func (g *pairGame) Network() []Comparator { return comparators(g.history()) }
+
+func comparators(blocks []block) (network []Comparator) {
+	for _, b := range blocks {
+		network = append(network, Comparator{int(b.low), int(b.high), formNames[b.form]})
+	}
+	return network
+}
+
+func (g *pairGame) Body() asm.Body {
+	var body asm.Body
+	emitBlocks(&body, g.templates, g.history())
+	return body
+}
+
+// emitBlocks loads each value when it is first needed, runs the blocks, and stores what they touched.
+func emitBlocks(body *asm.Body, t templates, blocks []block) {
+	var wires [maxWires]asm.Reg
+	leftovers := make([]asm.Reg, len(blocks))
+	// An input is stored over only after its last use as a stand-in.
+	var lastUse [maxWires]int
+	for i, b := range blocks {
+		lastUse[b.low], lastUse[b.high] = i, i
+		if b.form == reread {
+			lastUse[b.standIn] = i
+		}
+	}
+	for i, b := range blocks {
+		for _, w := range [2]uint8{b.low, b.high} {
+			if file := b.form.file(); !wires[w].Valid() {
+				wires[w] = t.load(body, file, int(w))
+			} else if wires[w].File != file {
+				wires[w] = t.transfer(body, wires[w], file)
+			}
+		}
+		e := exchange{form: b.form, first: wires[b.low], second: wires[b.high], lesser: b.lesser, keep: b.keep}
+		if b.flipped {
+			e.first, e.second = e.second, e.first
+		}
+		switch b.form {
+		case stoodIn:
+			e.standIn = asm.R(leftovers[b.standIn])
+		case reread:
+			e.standIn = t.element(int(b.standIn))
+		}
+		wires[b.low], wires[b.high], leftovers[i] = t.exchange(body, e)
+		for w, r := range wires {
+			if r.Valid() && lastUse[w] == i {
+				t.store(body, r, w)
+			}
+		}
+	}
+}

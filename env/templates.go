@@ -1,0 +1,58 @@
+package env
+
+import "github.com/whittle/whittle/asm"
+
+// form is a kind of block that exchanges two values, each in a register of its own.
+type form uint8
+
+const (
+	copied  form = iota // conditional moves, after a copy
+	stoodIn             // conditional moves, with a stand-in in a register
+	reread              // conditional moves, with an input in memory as the stand-in
+	minMax              // a vector minimum and maximum
+	minXor              // a vector minimum, and the maximum as a three-way exclusive or
+	formCount
+)
+
+var formNames = [formCount]string{"cmov", "cmov with a stand-in", "cmov with a stand-in", "min/max", "min/xor"}
+
+func (f form) file() asm.File {
+	if f >= minMax {
+		return asm.Vector
+	}
+	return asm.General
+}
+
+// kept is the value that a block of conditional moves leaves in its third register.
+type kept uint8
+
+const (
+	keepStandIn kept = iota
+	keepFirst
+	keepSecond
+)
+
+// exchange is a block with its operands. It swaps where first > second.
+type exchange struct {
+	form          form
+	first, second asm.Reg
+	standIn       asm.Operand
+	lesser        bool
+	keep          kept
+}
+
+// templates is how one ISA writes frames and blocks, under one set of rules and for one type.
+type templates interface {
+	has(f form) bool
+	allows(in asm.Inst) bool
+	// registers is how many registers of a file are free without saving, and how many in all.
+	registers(file asm.File) (free, all int)
+	// bytes estimates an instruction's size, with its constants.
+	bytes(in asm.Inst) float64
+
+	element(i int) asm.Operand
+	load(b *asm.Body, file asm.File, i int) asm.Reg
+	store(b *asm.Body, r asm.Reg, i int)
+	transfer(b *asm.Body, r asm.Reg, to asm.File) asm.Reg
+	exchange(b *asm.Body, e exchange) (least, most, leftover asm.Reg)
+}

@@ -1,0 +1,60 @@
+// Package observe is what a game shows and an agent sees. Neither needs to know the other.
+package observe
+
+import "math"
+
+// Schema names the meaning and the number of features. A policy only fits the schema it learned on.
+type Schema struct {
+	Version int `json:"version"`
+	State   int `json:"state"`
+	Action  int `json:"action"`
+}
+
+// Observation is one state and its legal actions.
+type Observation struct {
+	State []float32
+	// Actions holds Schema.Action features for each action, row by row.
+	Actions []float32
+	// Guesses holds a hand-made estimate of each action's return. No network sees it.
+	Guesses []float32
+}
+
+// Count is the number of legal actions.
+func (o *Observation) Count() int { return len(o.Guesses) }
+
+// Status says whether a game goes on.
+type Status uint8
+
+// The statuses.
+const (
+	Playing Status = iota
+	Finished
+	CutOff
+)
+
+// Reward is what one step earns, by part.
+type Reward struct {
+	// Cost is minus the cost of the code emitted.
+	Cost float64 `json:"cost"`
+	// Outcome is the bonus for finishing, or the penalty for being cut off.
+	Outcome float64 `json:"outcome"`
+	// Timing corrects the cost table by what the stopwatch saw.
+	Timing float64 `json:"timing"`
+}
+
+// Total is the sum of the parts.
+func (r Reward) Total() float64 { return r.Cost + r.Outcome + r.Timing }
+
+// Plus returns r + weight*other.
+func (r Reward) Plus(other Reward, weight float64) Reward {
+	return Reward{r.Cost + weight*other.Cost, r.Outcome + weight*other.Outcome, r.Timing + weight*other.Timing}
+}
+
+// Look hashes an action's features.
+func (o *Observation) Look(action int) (hash uint64) {
+	width := len(o.Actions) / o.Count()
+	for _, feature := range o.Actions[action*width:][:width] {
+		hash = (hash ^ hash>>29 ^ uint64(math.Float32bits(feature))) * 0x9e3779b97f4a7c15
+	}
+	return hash
+}
