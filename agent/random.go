@@ -1,0 +1,28 @@
+package agent
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/whittle/whittle/internal/parallel"
+)
+
+// rollouts is the fixed number of streams that a batch is played in, each with its own random numbers.
+const rollouts = 16
+
+func streamRNG(seed uint64, batch, stream int) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, (uint64(batch)<<8|uint64(stream))*0x9e3779b97f4a7c15))
+}
+
+// Random plays one numbered batch of about the given steps, uniformly among the legal actions.
+func Random[E Env[E]](start E, seed uint64, batch, steps int) []Episode[E] {
+	var episodes [rollouts][]Episode[E]
+	parallel.For(rollouts, func(i int) {
+		rng := streamRNG(seed, batch, i)
+		for taken := 0; taken*rollouts < steps; {
+			e := play(start, "random", func(state E) int { return rng.IntN(state.Count()) }, nil)
+			episodes[i], taken = append(episodes[i], e), taken+len(e.Actions)
+		}
+	})
+	return slices.Concat(episodes[:]...)
+}
