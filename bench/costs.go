@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"math/bits"
+
+	"github.com/whittle/whittle/asm"
+)
+
+// Costs is a cost table: what instructions cost on one CPU. It shortlists; the stopwatch decides.
+type Costs struct {
+	Name string `json:"name"`
+	// Measured says that this machine's timings have corrected the table.
+	Measured bool `json:"measured"`
+	// Width is the operations that can start each cycle.
+	Width int `json:"width"`
+	// Window is how many operations can wait for their operands.
+	Window int `json:"window"`
+	// Call is the cycles that a call and its loop keep the front end busy.
+	Call float64 `json:"call"`
+	// Forwarding is the cycles from a store to a load of some of its bytes. Stall is the same for a
+	// load that needs more than one store, or a masked one.
+	Forwarding int `json:"forwarding"`
+	Stall      int `json:"stall"`
+	// Classes has the costs for registers of up to 128, 256 and 512 bits.
+	Classes map[string]*[3]Cost `json:"classes"`
+	// Groups are the sets of ports that work competes for.
+	Groups []Ports `json:"groups"`
+}
+
+// Ports is a set of execution ports.
+type Ports uint32
+
+// Cost is one class of instruction on registers. Memory operands add the load and store classes.
+type Cost struct {
+	Latency int `json:"latency"`
+	// Uses has, for each operation, the ports that can do it. An instruction that renaming does has none.
+	Uses []Ports `json:"uses"`
+}
+
+// work is an instruction broken into its parts.
+type work struct {
+	load, compute, store *Cost
+	// slots is its share of Costs.Width.
+	slots int
+}
+
+func (c *Costs) workOf(in *asm.Inst) work {
+	var widest uint16
+	for r := range in.Regs() {
+		if r.File == asm.Vector {
+			widest = max(widest, r.Bits)
+		}
+	}
+	class := func(name string) *Cost {
+		if c.Classes[name] == nil {
+			name = "alu"
+		}
+		return &c.Classes[name][widest/256]
+	}
+	name, kind := in.Form.Class, map[bool]string{true: "v"}[widest > 0]
+	mem, access := in.Memory()
+	if mem != nil {
+		// From memory, these need less than their form on registers.
+		switch name {
+		case "move", "vmove", "transfer", "kmove":
+			name = ""
+		case "vcross":
+			name = map[bool]string{false: name}[len(in.Args) == 2]
+		case "insert", "extract":
+			name = "vshuffle"
+		case "vblock":
+			name = map[bool]string{true: "vblend"}[access == asm.Read]
+		}
+	}
+	var w work
+	switch {
+	case name == "stack" && in.Form.Name == "push":
+		access = asm.Write
+	case name == "stack":
+		access = asm.Read
+	case name == "transfer" && in.Args[0].Reg.File == asm.General:
+		w.compute = class("untransfer")
+	case name == "vmove" && in.Mask.Valid():
+		w.compute = class("vblend")
+	case name != "":
+		w.compute = class(name)
+	}
+	if access&asm.Read != 0 {
+		w.load = class(kind + "load")
+	}
+	if access&asm.Write != 0 {
+		w.store = class(kind + "store")
+	}
+	if w.slots = 1; w.compute != nil {
+		w.slots = max(1, len(w.compute.Uses))
+	}
+	return w
+}
+
+// Latency is the cycles from an instruction's operands to its result.
+func (c *Costs) Latency(in asm.Inst) float64 {
+	switch w := c.workOf(&in); {
+	case w.compute != nil:
+		return float64(w.compute.Latency)
+	case w.load != nil:
+		return float64(w.load.Latency)
+	}
+	return 0
+}
+
+// Pressure is the cycles for which an instruction fills the front end, and then each group of ports.
+func (c *Costs) Pressure(in asm.Inst) []float64 {
+	w := c.workOf(&in)
+	pressure := make([]float64, 1+len(c.Groups))
+	pressure[0] = float64(w.slots) / float64(c.Width)
+	for _, part := range []*Cost{w.load, w.compute, w.store} {
+		if part == nil {
+			continue
+		}
+		for _, ports := range part.Uses {
+			for i, group := range c.Groups {
+				if ports&^group == 0 {
+					pressure[1+i] += 1 / float64(bits.OnesCount32(uint32(group)))
+				}
+			}
+		}
+	}
+	return pressure
+}

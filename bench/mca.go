@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/toolchain"
+)
+
+// MCAEstimate is llvm-mca's estimate of the cycles per call, without the call.
+type MCAEstimate struct {
+	Cycles float64 `json:"cycles"`
+	// CPU is the model that llvm-mca took this machine for.
+	CPU string `json:"cpu"`
+}
+
+var (
+	mcaCycles = regexp.MustCompile(`Total Cycles:\s+(\d+)`)
+	mcaHost   = regexp.MustCompile(`Host CPU: (\S+)`)
+)
+
+// EstimateByMCA asks the llvm-mca at path about code without branches.
+func EstimateByMCA(ctx context.Context, path string, isa *asm.ISA, code []asm.Inst) (MCAEstimate, error) {
+	const iterations = 100
+	var source strings.Builder
+	for _, in := range code {
+		switch in.Form.Flow {
+		case asm.Next:
+			source.WriteString(isa.Format(in, asm.Names{}) + "\n")
+		case asm.Branch, asm.Jump:
+			return MCAEstimate{}, errors.New("llvm-mca does not follow branches")
+		}
+	}
+	run := func(args ...string) ([]byte, error) {
+		return toolchain.Command{Path: path, Args: args, Stdin: []byte(source.String()), Timeout: 20 * time.Second}.Run(ctx)
+	}
+	version, err := run("--version")
+	if err != nil {
+		return MCAEstimate{}, err
+	}
+	cpu := mcaHost.FindSubmatch(version)
+	if cpu == nil || cpu[1][0] == '(' || string(cpu[1]) == "generic" {
+		cpu = [][]byte{nil, []byte("icelake-server")} // it has every instruction of the table
+	}
+	report, err := run("-mtriple="+isa.GNUName, "-mcpu="+string(cpu[1]), "-iterations="+strconv.Itoa(iterations))
+	if err != nil {
+		return MCAEstimate{}, err
+	}
+	total := mcaCycles.FindSubmatch(report)
+	if total == nil {
+		return MCAEstimate{}, errors.New("llvm-mca printed no cycle count")
+	}
+	cycles, err := strconv.ParseFloat(string(total[1]), 64)
+	return MCAEstimate{Cycles: cycles / iterations, CPU: string(cpu[1])}, err
+}

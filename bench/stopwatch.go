@@ -1,0 +1,180 @@
+// Package bench says how fast a kernel is: by timing it in a child process, or from a cost table.
+package bench
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed" // for the harness
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/internal/toolchain"
+	"github.com/whittle/whittle/task"
+)
+
+//go:embed harness/harness.c
+var harnessSource []byte
+
+const (
+	timingTimeout = 2 * time.Minute
+	trialTimeout  = 3 * time.Second
+)
+
+// Subject is a function to time.
+type Subject struct {
+	Object []byte // an ELF object that defines it
+	Symbol string
+}
+
+// Plan says how to time.
+type Plan struct {
+	Task   task.Task
+	Mode   Mode
+	Order  Order
+	Rounds int
+	Seed   uint64
+}
+
+// Stopwatch times kernels on this machine. It executes the code that it is given.
+type Stopwatch struct {
+	compiler toolchain.Compiler
+	dir      string
+	empty    []byte
+}
+
+// Runnable says why this machine cannot run code that needs the given features, if it cannot.
+func Runnable(isa string, needs []string) error {
+	if !host.Runs(isa) {
+		return fmt.Errorf("timing %s code needs Linux on such a CPU", isa)
+	}
+	if missing := host.Missing(needs); len(missing) > 0 {
+		return fmt.Errorf("this CPU lacks %s", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// NewStopwatch builds the harness. Close removes it.
+func NewStopwatch(ctx context.Context, compiler toolchain.Compiler) (*Stopwatch, error) {
+	dir, err := os.MkdirTemp("", "whittle-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Stopwatch{compiler: compiler, dir: dir}
+	if err = os.WriteFile(filepath.Join(dir, "harness.c"), harnessSource, 0o600); err == nil {
+		_, err = compiler.Run(ctx, dir, "-O2", "harness.c", "-o", "harness", "-ldl")
+	}
+	if err == nil {
+		s.empty, err = compiler.Compile(ctx, "empty.c", "void empty(void) {}\n", "-O2")
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot build the timing harness: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// Close removes the stopwatch's files.
+func (s *Stopwatch) Close() error { return os.RemoveAll(s.dir) }
+
+// Empty is a function that only returns. Its time is the cost of the calling loop.
+func (s *Stopwatch) Empty() Subject { return Subject{s.empty, "empty"} }
+
+// Time times the subjects in turn, round after round, on fresh data each time.
+func (s *Stopwatch) Time(ctx context.Context, plan Plan, subjects []Subject) ([]Timing, error) {
+	input := pack(plan.Task.Type, arrays(plan.Task, plan.Order, plan.Seed, poolBytes/plan.Task.Bytes())...)
+	out, err := s.run(ctx, "time", plan, subjects, input, timingTimeout)
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Fields(string(out))
+	if len(fields) != plan.Rounds*len(subjects) {
+		return nil, errors.New("the timing harness ended early")
+	}
+	samples := make([][]float64, len(subjects))
+	for i, field := range fields {
+		cycles, err := strconv.ParseFloat(field, 64)
+		if err != nil {
+			return nil, fmt.Errorf("the timing harness printed %q", field)
+		}
+		samples[i%len(subjects)] = append(samples[i%len(subjects)], cycles)
+	}
+	return summarize(samples), nil
+}
+
+// ErrWrong reports a kernel that misbehaved when it was run.
+var ErrWrong = errors.New("it went wrong when run")
+
+// Try runs a kernel that has no proof by itself, between guard pages, and compares it with the reference.
+func (s *Stopwatch) Try(ctx context.Context, t task.Task, subject Subject) error {
+	var input, want []byte
+	for _, order := range []Order{Random, Sorted, Reversed, FewDistinct} {
+		for _, array := range arrays(t, order, 1, 1000) {
+			input, want = append(input, pack(t.Type, array)...), append(want, pack(t.Type, t.Reference(array))...)
+		}
+	}
+	got, err := s.run(ctx, "check", Plan{Task: t, Mode: Throughput}, []Subject{subject}, input, trialTimeout)
+	var exit *toolchain.ExitError
+	switch {
+	case errors.Is(err, toolchain.ErrTimeout):
+		return fmt.Errorf("%w: it hangs, and was stopped after %v", ErrWrong, trialTimeout)
+	case errors.As(err, &exit) && exit.Signal != 0:
+		return fmt.Errorf("%w: %v", ErrWrong, exit.Signal)
+	case err == nil && !bytes.Equal(got, want):
+		return fmt.Errorf("%w: its output is not the sorted input", ErrWrong)
+	}
+	return err
+}
+
+func (s *Stopwatch) run(ctx context.Context, verb string, plan Plan, subjects []Subject, input []byte, timeout time.Duration) ([]byte, error) {
+	args := []string{verb, strconv.Itoa(plan.Task.Bytes()), strconv.Itoa(plan.Rounds)}
+	libraries := map[*byte]string{}
+	for i, subject := range subjects {
+		// Subjects that share an object share a library. Equal bytes do not, so two copies are timed apart.
+		var symbols []string
+		first := slices.IndexFunc(subjects, func(other Subject) bool { return &other.Object[0] == &subject.Object[0] })
+		index := 0
+		for k, other := range subjects {
+			if &other.Object[0] == &subject.Object[0] {
+				if symbols = append(symbols, other.Symbol); k < i {
+					index++
+				}
+			}
+		}
+		if first == i {
+			var err error
+			if libraries[&subject.Object[0]], err = s.link(ctx, plan.Task, len(libraries), subject.Object, symbols); err != nil {
+				return nil, err
+			}
+		}
+		args = append(args, libraries[&subject.Object[0]], loopName(plan.Mode, index))
+	}
+	return toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: input, Timeout: timeout}.Run(ctx)
+}
+
+// link makes a library of an object and its calling loops, so that equal names in different objects do not clash.
+func (s *Stopwatch) link(ctx context.Context, t task.Task, place int, object []byte, symbols []string) (string, error) {
+	if i := slices.IndexFunc(symbols, func(name string) bool { return strings.ContainsAny(name, "\"\\\r\n@") }); i >= 0 {
+		return "", fmt.Errorf("the symbol %q cannot be called from assembly: rename it", symbols[i])
+	}
+	loops := loopSource(t, symbols)
+	name := fmt.Sprintf("%d-%x", place, sha256.Sum256(append([]byte(loops), object...)))
+	library := filepath.Join(s.dir, name+".so")
+	if _, err := os.Stat(library); err == nil {
+		return library, nil
+	}
+	err := errors.Join(os.WriteFile(filepath.Join(s.dir, "kernel.o"), object, 0o600), os.WriteFile(filepath.Join(s.dir, "loops.s"), []byte(loops), 0o600))
+	if err == nil {
+		_, err = s.compiler.Run(ctx, s.dir, "-shared", "-nostdlib", "-Wl,-Bsymbolic,-z,lazy,-z,noexecstack", "kernel.o", "loops.s", "-o", library)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot link it for timing, which needs a global, position-independent function: %w", err)
+	}
+	return library, nil
+}
