@@ -17,6 +17,8 @@ type Beam[E Env[E]] struct {
 	Width int
 	// Guide ranks by its policy and value. Without one, the game's hand-made guesses rank.
 	Guide models.Backend
+	// Exact says that actions which look alike may still differ, so that all of them are offered.
+	Exact bool
 }
 
 // The weights are in units of reward.
@@ -132,7 +134,7 @@ func (b Beam[E]) offers(index int, parent node[E]) (offers []offer) {
 	alike := map[uint64]int{}
 	for action, guess := range o.Guesses {
 		look := o.Look(action)
-		if alike[look]++; alike[look] > maxAlike {
+		if alike[look]++; alike[look] > maxAlike && !b.Exact {
 			continue
 		}
 		next := offer{parent: index, action: action, score: parent.reward.Total() + float64(guess) + parent.rank - parent.score}

@@ -28,17 +28,14 @@ type value struct {
 	pinned bool
 }
 
-// assign rewrites the body over the free registers. Pinned virtual registers stay in the given
-// real ones throughout. It returns the code and the stack bytes that it needs.
-func assign(isa *ISA, body Body, free []Reg, pinned map[Reg]Reg) (code []Inst, scratch int, err error) {
+// assign rewrites a renamed body over the free registers, with Array in the given one.
+// It returns the code and the stack bytes that it needs.
+func assign(isa *ISA, body Body, free []Reg, array Reg) (code []Inst, scratch int, err error) {
 	a := &assigner{
 		isa: isa, free: free, code: body.Code, scratch: body.ScratchBytes,
 		values: map[Reg]*value{}, holder: map[Reg]*value{},
 	}
-	for virtual, held := range pinned {
-		v := &value{in: held.Whole(), pinned: true}
-		a.values[virtual.Whole()], a.holder[v.in] = v, v
-	}
+	a.values[Array.Whole()] = &value{in: array.Whole(), pinned: true}
 	a.values[Scratch.Whole()] = &value{in: Scratch.Whole(), pinned: true}
 	for i := range body.Code {
 		for r := range body.Code[i].Regs() {

@@ -78,30 +78,3 @@ func (b Body) Rename() Body {
 	}
 	return out
 }
-
-// Dependencies lists, for each instruction, the earlier ones that must stay before it.
-// An instruction that reads flags also holds back every later writer of flags.
-func (b Body) Dependencies() [][]int {
-	needs := make([][]int, len(b.Code))
-	for later := range b.Code {
-		for earlier := range later {
-			if conflict(&b.Code[earlier], &b.Code[later]) {
-				needs[later] = append(needs[later], earlier)
-			}
-		}
-	}
-	return needs
-}
-
-func conflict(a, b *Inst) bool {
-	for r, first := range a.Regs() {
-		for s, second := range b.Regs() {
-			if r.Whole() == s.Whole() && (first|second)&Write != 0 {
-				return true
-			}
-		}
-	}
-	m, first := a.Memory()
-	n, second := b.Memory()
-	return m != nil && n != nil && (first|second)&Write != 0 && m.Overlaps(n)
-}

@@ -14,14 +14,24 @@ type Function struct {
 	ScratchBytes int
 }
 
-// Assign gives a body real registers. Array arrives in the first argument register.
+// Assign gives a body real registers. Array is the first argument.
 func Assign(isa *ISA, body Body, convention *Convention) (*Function, error) {
-	return AssignPinned(isa, body, convention, map[Reg]Reg{Array: convention.Args[0]})
+	return assignAround(isa, body, convention, convention.Free)
 }
 
-// AssignPinned is Assign with the given virtual registers held in the given real ones throughout.
-func AssignPinned(isa *ISA, body Body, convention *Convention, pinned map[Reg]Reg) (*Function, error) {
-	code, scratch, err := assign(isa, body.Prune().Rename(), convention.Free, pinned)
+// AssignLoop is Assign for a function that runs the body on consecutive arrays of stride bytes.
+// The second argument is their number, which must not be zero.
+func AssignLoop(isa *ISA, body Body, convention *Convention, stride int) (*Function, error) {
+	pointer, count := convention.Args[0], convention.Args[1]
+	f, err := assignAround(isa, body, convention, slices.DeleteFunc(slices.Clone(convention.Free), func(r Reg) bool { return r == count }))
+	if err == nil {
+		f.Code = append(f.Code, isa.Repeat(pointer, count, stride)...)
+	}
+	return f, err
+}
+
+func assignAround(isa *ISA, body Body, convention *Convention, free []Reg) (*Function, error) {
+	code, scratch, err := assign(isa, body.Prune().Rename(), free, convention.Args[0])
 	if err != nil {
 		return nil, err
 	}

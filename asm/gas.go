@@ -22,10 +22,8 @@ const (
 type Source struct {
 	ISA       *ISA
 	Container Container
-	// Hidden keeps the functions out of a shared library's interface.
-	Hidden bool
-	// Prefix starts the local labels, which two sources in one assembler run must not share.
-	Prefix string
+	// Embedded marks text that a compiler puts into an object of its own, so it has no notes about that object.
+	Embedded bool
 
 	text      strings.Builder
 	constants []string
@@ -58,9 +56,6 @@ func (s *Source) Function(symbol string, f *Function) {
 	}
 	s.line(".text")
 	s.line(".globl " + symbol)
-	if s.Hidden && s.Container != COFF {
-		s.line(map[Container]string{ELF: ".hidden ", MachO: ".private_extern "}[s.Container] + symbol)
-	}
 	s.line(".p2align 6")
 	open, end, unwind := ".cfi_startproc", ".cfi_endproc", s.ISA.Unwind
 	switch s.Container {
@@ -138,9 +133,9 @@ func (s *Source) line(text string) { s.text.WriteString("\t" + text + "\n") }
 
 func (s *Source) local(name string) string {
 	if s.Container == MachO {
-		return "L" + s.Prefix + name
+		return "L" + name
 	}
-	return ".L" + s.Prefix + name
+	return ".L" + name
 }
 
 func (s *Source) constant(data string) string {
@@ -163,7 +158,9 @@ func (s *Source) String() string {
 	for _, data := range s.constants {
 		fmt.Fprintf(&b, "\t.p2align %d\n%s:\n\t%s\n", bits.Len(uint(len(data)-1)), s.constant(data), dataDirective(data))
 	}
-	if s.Container == ELF {
+	if s.Embedded {
+		b.WriteString("\t.text\n")
+	} else if s.Container == ELF {
 		b.WriteString(s.ISA.Properties + "\t.section .note.GNU-stack,\"\",%progbits\n")
 	}
 	return b.String()

@@ -32,6 +32,8 @@ type ISA struct {
 	IsCopy func(in Inst) bool
 	// Enter and Leave are the code around a body: they save and restore, and Leave returns.
 	Enter, Leave func(f *Function) []Inst
+	// Repeat ends a loop that starts at instruction 0: it moves the pointer on, and counts down to zero.
+	Repeat func(pointer, count Reg, stride int) []Inst
 	// Unwind returns the directives that follow an instruction, so that debuggers can walk the stack.
 	Unwind func(in Inst) []string
 	// LandingPad opens a function that may be called indirectly, and Properties is the ELF note that says so.
@@ -66,10 +68,12 @@ type Names struct {
 // Convention is a calling convention.
 type Convention struct {
 	Name string
-	// Args are the registers of the first arguments. StackArgs, if not zero, is the size of
-	// arguments that lie above the return address instead, and may be overwritten.
-	Args      []Reg
-	StackArgs int
+	// Args are the registers of the first arguments. With OnStack, the arguments arrive above the
+	// return address, and the function loads them into those registers itself.
+	Args    []Reg
+	OnStack bool
+	// CallerBytes is how much of the caller's frame, above the return address, may be read.
+	CallerBytes int
 	// Free lists the registers to assign, in order of preference: those that need no saving come first.
 	Free []Reg
 	// Saved lists what a function must leave as it found it, each at the width that counts.

@@ -25,7 +25,7 @@ const (
 	sVectors
 	sVectorShare
 	sWholeLayers
-	sPlacing
+	sIdleWires
 	stateFeatures
 )
 

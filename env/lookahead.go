@@ -16,23 +16,17 @@ type outlook struct {
 	fits []uint64
 }
 
-// foresee fills in the outlook for a pair, without building the next graph.
-func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
-	m, wires, open := g.menu, g.graph.wires, g.graph.open
-	least, most := wires[p.low].setAnd(scratch[0], wires[p.high]), wires[p.low].setOr(scratch[1], wires[p.high])
-	o.pair, o.fits = p, o.fits[:0]
-	touched := uint16(1)<<p.low | 1<<p.high
-	for i, fits := range m.fits {
-		if q := m.pairs[i]; touched&(1<<q.low|1<<q.high) == 0 {
-			o.fits = append(o.fits, fits)
-		}
-	}
-	// Of the wires, only these two can become leftovers.
-	var buffer [maxLeftovers + maxFullWires + 2]table
-	onHand := bits.Len64(m.onHand)
-	candidates := append(append(buffer[:0], m.candidates[:onHand]...), wires[p.low], wires[p.high])
+func (g *graph) newScratch() *[2]table {
+	return &[2]table{make(table, len(g.wires[0])), make(table, len(g.wires[0]))}
+}
+
+// foresee fills in the progress for a pair, without building the next graph. It calls opened, if
+// that is not nil, for each pair of a new value and an old one that is then unordered.
+func (g *graph) foresee(o *outlook, p pair, merged int, scratch *[2]table, opened func(value, other table)) {
+	open, touched := g.open, wiresOf([]pair{p})
+	least, most := g.wires[p.low].setAnd(scratch[0], g.wires[p.high]), g.wires[p.low].setOr(scratch[1], g.wires[p.high])
 	open[p.low], open[p.high] = 0, 0
-	for w, other := range wires {
+	for w, other := range g.wires {
 		if touched>>w&1 != 0 {
 			continue
 		}
@@ -44,14 +38,50 @@ func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
 			wire := [2]uint8{p.low, p.high}[side]
 			open[w] |= 1 << wire
 			open[wire] |= 1 << w
-			if g.graph.full {
-				fits := standIns(g.Task.N, value, other, candidates, nil)
-				o.fits = append(o.fits, fits&m.onHand|fits>>onHand&1<<(onHand+int(p.low))|fits>>(onHand+1)<<(onHand+int(p.high)))
+			if opened != nil {
+				opened(value, other)
 			}
 		}
 	}
-	o.progress = progress{size: len(wires), outputs: len(g.graph.outputs) - merged}
+	o.pair, o.progress = p, progress{size: g.size(), outputs: len(g.outputs) - merged}
 	o.count(open)
+}
+
+// foresee adds the stand-ins to what the graph foresees.
+func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
+	m := g.menu
+	if !g.graph.full {
+		g.graph.foresee(o, p, merged, scratch, nil)
+		return
+	}
+	o.fits = o.fits[:0]
+	for i, fits := range m.fits {
+		if wiresOf(m.pairs[i:i+1])&wiresOf([]pair{p}) == 0 {
+			o.fits = append(o.fits, fits)
+		}
+	}
+	// Of the wires, only these two can become leftovers.
+	var buffer [maxLeftovers + maxFullWires + 2]table
+	onHand := bits.Len64(m.onHand)
+	candidates := append(append(buffer[:0], m.candidates[:onHand]...), g.graph.wires[p.low], g.graph.wires[p.high])
+	g.graph.foresee(o, p, merged, scratch, func(value, other table) {
+		fits := standIns(g.Task.N, value, other, candidates, nil)
+		o.fits = append(o.fits, fits&m.onHand|fits>>onHand&1<<(onHand+int(p.low))|fits>>(onHand+1)<<(onHand+int(p.high)))
+	})
+}
+
+// rank is a wire's mean place in the order, from -1 to 1.
+func (g *graph) rank(wire uint8) float32 { return 2*ratio(g.wires[wire].ones(), g.rows()) - 1 }
+
+// describePair fills in the features of an action's two wires.
+func (g *graph) describePair(f []float32, p pair) {
+	lower, upper := p.low, p.high
+	if f[aLowerRank], f[aUpperRank] = g.rank(lower), g.rank(upper); f[aLowerRank] > f[aUpperRank] {
+		lower, upper, f[aLowerRank], f[aUpperRank] = upper, lower, f[aUpperRank], f[aLowerRank]
+	}
+	f[aRankGap] = 2 * (f[aUpperRank] - f[aLowerRank])
+	f[aLowerOpen], f[aUpperOpen] = g.openShare(lower), g.openShare(upper)
+	f[aSwapChance] = 4 * ratio(g.wires[lower].ones()-g.wires[lower].shared(g.wires[upper]), g.rows())
 }
 
 // served counts the pairs that have one of the given candidates as a stand-in.
@@ -113,19 +143,15 @@ func (g *pairGame) observeLayers(o *observe.Observation) {
 }
 
 func (g *pairGame) observePairs(o *observe.Observation) {
-	m, wires := g.menu, g.graph.wires
+	m := g.menu
 	before, now, merges := g.graph.progress(), g.estimate(), g.graph.merges()
 	standIns, deepest := served(m.fits, m.onHand), slices.Max(g.depth[:])
-	var rank [maxWires]float32
-	for w, value := range wires {
-		rank[w] = 2*ratio(value.ones(), g.graph.rows()) - 1
-	}
 	var ahead outlook
 	var costs [formCount]float64
-	scratch := [2]table{make(table, len(wires[0])), make(table, len(wires[0]))}
+	scratch := g.graph.newScratch()
 	for i, a := range m.actions {
 		if i == 0 || a.pair != ahead.pair {
-			g.foresee(&ahead, a.pair, int(merges[a.low][a.high]), &scratch)
+			g.foresee(&ahead, a.pair, int(merges[a.low][a.high]), scratch)
 			clear(costs[:])
 		}
 		if costs[a.form] == 0 {
@@ -135,21 +161,15 @@ func (g *pairGame) observePairs(o *observe.Observation) {
 		onHand := m.onHand &^ a.spends
 		if wire, ok := a.keptWire(); ok && g.graph.full && a.form.file() == asm.General {
 			onHand |= (m.onHand + 1) << wire
-			f[aKeepsOperand], f[aKeptRank] = 1, rank[wire]
+			f[aKeepsOperand], f[aKeptRank] = 1, g.graph.rank(wire)
 		}
 		then := served(ahead.fits, onHand)
 		f[aStandIns], f[aStandInGain], f[aStandInShare] = log2(1+then)/2, float32(then-standIns)/3, ratio(then, ahead.unordered)
 		f[aStandsIn] = flag(a.form == stoodIn || a.form == reread)
 		o.Guesses[i] += log2(1+then) / 8
 
-		lower, upper := a.low, a.high
-		if rank[lower] > rank[upper] {
-			lower, upper = upper, lower
-		}
-		f[aLowerRank], f[aUpperRank], f[aRankGap] = rank[lower], rank[upper], 2*(rank[upper]-rank[lower])
-		f[aLowerOpen], f[aUpperOpen] = g.graph.openShare(lower), g.graph.openShare(upper)
-		f[aShallowerDepth] = float32(deepest-min(g.depth[lower], g.depth[upper])) / 3
-		f[aDeeperDepth] = float32(deepest-max(g.depth[lower], g.depth[upper])) / 3
-		f[aSwapChance] = 4 * ratio(wires[lower].ones()-wires[lower].shared(wires[upper]), g.graph.rows())
+		g.graph.describePair(f, a.pair)
+		f[aShallowerDepth] = float32(deepest-min(g.depth[a.low], g.depth[a.high])) / 3
+		f[aDeeperDepth] = float32(deepest-max(g.depth[a.low], g.depth[a.high])) / 3
 	}
 }

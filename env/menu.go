@@ -55,6 +55,9 @@ func (m *menu) plain(p pair, f form) block {
 func (g *pairGame) offer() *menu {
 	m := &menu{pairs: g.graph.unordered()}
 	forms := slices.DeleteFunc([]form{copied, minMax, minXor}, func(f form) bool { return !g.templates.has(f) })
+	if g.Objective == Comparators { // the forms cost the same, so the shortest will do
+		forms = forms[min(1, len(forms)-1):][:1]
+	}
 	if g.graph.full {
 		g.offerStandIns(m, forms[1:])
 		return m

@@ -54,6 +54,8 @@ func (p pricer) of(code []asm.Inst) (total price) {
 	var flags float32
 	for _, in := range code {
 		switch p.objective {
+		case Comparators:
+			continue
 		case Length:
 			total.pressure[0]++
 			continue
@@ -73,7 +75,9 @@ func (p pricer) of(code []asm.Inst) (total price) {
 				done = max(done, ready[r.Whole()])
 			}
 		}
-		done += float32(p.costs.Latency(in))
+		if mem, _ := in.Memory(); mem == nil || mem.Constant == "" || len(in.Args) > 2 { // loading a constant waits for nothing
+			done += float32(p.costs.Latency(in))
+		}
 		for r, access := range in.Regs() {
 			if access&asm.Write != 0 {
 				ready[r.Whole()] = done
@@ -100,7 +104,7 @@ func (p pricer) cost(load, ready float64) float64 {
 	case Latency:
 		return ready + load/2
 	case Throughput:
-		return load + ready/16 // a long chain holds the CPU's window, so fewer calls overlap
+		return load + ready/6 // a long chain holds the CPU's window, so fewer calls overlap
 	}
 	return load
 }

@@ -67,7 +67,7 @@ type trail struct {
 func New(c Config) Game {
 	t := c.Rules.templates(c.Rules, c.Task.Type)
 	s := &pairSetup{Config: c, pricer: pricer{c.Objective, c.Costs, t}, unit: math.Inf(1)}
-	g := &pairGame{pairSetup: s, graph: newGraph(c.Task.N, c.Task.N <= maxFullWires)}
+	g := &pairGame{pairSetup: s, graph: newGraph(c.Task.N, c.Task.N <= maxFullWires && c.Objective != Comparators)}
 	if g.graph.full && t.has(reread) {
 		s.inputs = g.graph.wires
 	}
@@ -94,6 +94,9 @@ func (s *pairSetup) priceForm(f form) {
 		standIn = t.element(0)
 	}
 	s.forms[f] = emitted(func(b *asm.Body) { t.exchange(b, exchange{form: f, first: x, second: y, standIn: standIn}) })
+	if s.Objective == Comparators {
+		s.forms[f].pressure[0] = 1
+	}
 	if f == reread {
 		s.forms[f].latency = s.forms[stoodIn].latency // the load waits for nothing
 	}

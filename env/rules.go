@@ -78,13 +78,15 @@ const (
 	Size       Objective = "size"
 	Latency    Objective = "latency"
 	Throughput Objective = "throughput"
+	// Comparators counts compare-exchanges, whatever each one costs.
+	Comparators Objective = "comparators"
 )
 
 // ParseObjective finds an objective by name.
 func ParseObjective(name string) (Objective, error) {
 	o := Objective(strings.ToLower(name))
-	if !slices.Contains([]Objective{Length, Size, Latency, Throughput}, o) {
-		return "", fmt.Errorf("unknown objective %q: the objectives are %s, %s, %s, %s", name, Length, Size, Latency, Throughput)
+	if !slices.Contains([]Objective{Length, Size, Latency, Throughput, Comparators}, o) {
+		return "", fmt.Errorf("unknown objective %q: the objectives are %s, %s, %s, %s, %s", name, Length, Size, Latency, Throughput, Comparators)
 	}
 	return o, nil
 }

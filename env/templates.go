@@ -55,4 +55,15 @@ type templates interface {
 	store(b *asm.Body, r asm.Reg, i int)
 	transfer(b *asm.Body, r asm.Reg, to asm.File) asm.Reg
 	exchange(b *asm.Body, e exchange) (least, most, leftover asm.Reg)
+
+	// laneWidths lists the register widths that can hold several values, and says whether lanes can be masked.
+	laneWidths() (bits []int, masks bool)
+	shuffles(bits int) []*shuffle
+	shuffle(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg
+	loadLanes(b *asm.Body, bits int, register []piece) asm.Reg
+	storeLanes(b *asm.Body, r asm.Reg, register []piece)
+	// exchangeLanes may overwrite x.
+	exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg)
+	// exchangeWithin gives the maximum in the lanes that greater has a bit for, and the minimum in the rest.
+	exchangeWithin(b *asm.Body, v, partners asm.Reg, greater int, byMask bool) asm.Reg
 }

@@ -5,17 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/whittle/whittle/internal/term"
 )
 
 const (
-	maxLemmaOperands = 8
-	maxLemmaMisses   = 24
+	maxLemmaOperands   = 8
+	maxFullWidthValues = 2
+	maxLemmaMisses     = 24
 )
 
 // lemmas rewrites values as the min or max of earlier ones. Simulation only guesses;
-// a value is replaced once Z3 has proved it equal at full width.
+// a value is replaced once Z3 has proved it equal.
 type lemmas struct {
 	*job
 	// lattice holds the terms that are min and max of the input alone.
@@ -127,9 +129,16 @@ func (l *lemmas) holds(ctx context.Context, claim *term.Term) (bool, error) {
 	if answer, asked := l.answers[claim]; asked || slices.Contains(l.samples.Of(claim), 0) {
 		return answer, nil
 	}
-	part, cancel := share(ctx, 4)
+	deadline, _ := ctx.Deadline()
+	part, cancel := context.WithTimeout(ctx, time.Until(deadline)/4)
 	defer cancel()
-	model, err := l.solver.refute(part, "Lemma: a computed value is the min or max of earlier ones, whatever values x0, x1, ... stand for", claim)
+	title, query := "Lemma: a computed value is the min or max of earlier ones, whatever those are", claim
+	// A deep context takes Z3 minutes at full width, and a lemma that only compares and moves needs less.
+	if values := l.orderedValues(claim); len(values) > maxFullWidthValues {
+		image, width := narrow(values, claim)
+		title, query = fmt.Sprintf("%s; it only compares and moves %d values, so %d bits give every order", title, len(values), width), image[claim]
+	}
+	model, err := l.solver.refute(part, title, query)
 	if errors.Is(err, errUndecided) {
 		l.misses = maxLemmaMisses // leave the time to the other routes
 		return false, nil

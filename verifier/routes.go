@@ -2,11 +2,9 @@ package verifier
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
-	"time"
 
 	"github.com/whittle/whittle/internal/term"
 )
@@ -21,22 +19,14 @@ func (j *job) proveResult(ctx context.Context) (route string, err error) {
 	if !slices.ContainsFunc(output, func(t *term.Term) bool { return !l.lattice[t] }) {
 		return "lemmas and zero-one", j.proveOnBits(ctx, output)
 	}
-	if values := j.orderedValues(output); values != nil {
-		half, cancel := share(ctx, 2)
-		defer cancel()
-		if proved, err := j.proveNarrow(half, output, values); proved || err != nil && !errors.Is(err, errUndecided) {
+	if values := j.orderedValues(slices.Concat(j.outcome.Input, output)...); values != nil {
+		if proved, err := j.proveNarrow(ctx, output, values); proved || err != nil {
 			return "narrow width", err
 		}
 	}
 	probe := j.outcome.Pool.Var("probe", j.task.Type.Bits)
 	return "full width", j.require(ctx, "The output is ascending, and holds any probe value as often as the input",
 		j.task.Holds(j.outcome.Input, output, probe))
-}
-
-// share gives a step one part in n of the time that is left.
-func share(ctx context.Context, n time.Duration) (context.Context, context.CancelFunc) {
-	deadline, _ := ctx.Deadline()
-	return context.WithTimeout(ctx, time.Until(deadline)/n)
 }
 
 // proveOnBits uses the zero-one principle, which holds for terms of min and max alone.
@@ -72,15 +62,15 @@ func mapped(v term.Vector, image map[*term.Term]*term.Term) term.Vector {
 func (j *job) widen(model term.Assignment, image map[*term.Term]*term.Term) counterexample {
 	values := counterexample{}
 	for _, in := range j.outcome.Input {
-		narrow := image[in]
-		values[in.Name()] = narrow.Extend(in.Width(), j.task.Type.Signed && narrow.Width() > 1).Eval(model)
+		small := image[in]
+		values[in.Name()] = small.Extend(in.Width(), j.task.Type.Signed && small.Width() > 1).Eval(model)
 	}
 	return values
 }
 
-// orderedValues lists the unknown values under the output, or returns nil unless the output only
-// compares them, in the task's order, and chooses among them. Only then does their width not matter.
-func (j *job) orderedValues(output term.Vector) (values term.Vector) {
+// orderedValues lists the unknown values under the roots, or returns nil unless the roots only
+// compare them, in the task's order, and choose among them. Only then does their width not matter.
+func (j *job) orderedValues(roots ...*term.Term) (values term.Vector) {
 	of := j.task.Type
 	isValue := func(t *term.Term) bool {
 		return t.Width() == of.Bits && (t.Op() == term.Var || t.Op() == term.Extract && t.Args()[0].Op() == term.Var)
@@ -90,7 +80,7 @@ func (j *job) orderedValues(output term.Vector) (values term.Vector) {
 		ordering = []term.Op{term.Ite, term.Eq, term.LessS, term.MinS, term.MaxS}
 	}
 	logic := []term.Op{term.Const, term.Var, term.Not, term.And, term.Or, term.Xor}
-	for _, t := range term.OrderUntil(isValue, slices.Concat(j.outcome.Input, output)...) {
+	for _, t := range term.OrderUntil(isValue, roots...) {
 		switch {
 		case isValue(t):
 			values = append(values, t)
@@ -103,18 +93,23 @@ func (j *job) orderedValues(output term.Vector) (values term.Vector) {
 	return values
 }
 
-// proveNarrow proves the result on values just wide enough to take every order, ties included.
-func (j *job) proveNarrow(ctx context.Context, output, values term.Vector) (proved bool, err error) {
-	pool, width := j.outcome.Pool, max(2, bits.Len(uint(len(values)-1)))
-	image := map[*term.Term]*term.Term{}
+// narrow rebuilds the roots on values just wide enough to take every order, ties included.
+func narrow(values term.Vector, roots ...*term.Term) (image map[*term.Term]*term.Term, width int) {
+	image, width = map[*term.Term]*term.Term{}, max(2, bits.Len(uint(len(values)-1)))
 	for i, v := range values {
-		image[v] = pool.Var(fmt.Sprint("narrow", i), width)
+		image[v] = v.Pool().Var(fmt.Sprintf("narrow%d_%d", i, width), width)
 	}
-	for _, t := range term.OrderUntil(func(t *term.Term) bool { return image[t] != nil }, output...) {
+	for _, t := range term.OrderUntil(func(t *term.Term) bool { return image[t] != nil }, roots...) {
 		if image[t] == nil {
 			image[t] = t.Over(image)
 		}
 	}
+	return image, width
+}
+
+func (j *job) proveNarrow(ctx context.Context, output, values term.Vector) (proved bool, err error) {
+	pool := j.outcome.Pool
+	image, width := narrow(values, output...)
 	model, err := j.solver.refute(ctx, fmt.Sprintf("The code only compares and moves its %d values, and is right on all of %d bits", len(values), width),
 		j.task.Holds(mapped(j.outcome.Input, image), mapped(output, image), pool.Var("narrow_probe", width)))
 	if model != nil && len(term.Vars(slices.Concat(j.outcome.Input, output)...)) == j.task.N {

@@ -29,6 +29,8 @@ type Verifier struct {
 	Timeout time.Duration
 	// Convention is the one to prove the code under; nil means that of C.
 	Convention *asm.Convention
+	// Counted proves a loop over arrays for one array: its second argument is 1.
+	Counted bool
 }
 
 // job is one verification under way.
@@ -54,7 +56,7 @@ func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task
 	defer cancel()
 	j := &job{
 		program: program, task: t, solver: &solver{path: v.Z3},
-		call: lift.Call{Convention: cmp.Or(v.Convention, program.ISA.C), Length: t.N, Bits: t.Type.Bits},
+		call: lift.Call{Convention: cmp.Or(v.Convention, program.ISA.C), Length: t.N, Bits: t.Type.Bits, Counted: v.Counted},
 	}
 	defer j.solver.close()
 	report := Report{Verdict: Unknown, Symbol: program.Symbol, Task: t.Name(), Type: t.Type.String(), ISA: program.ISA.Name, Features: program.Needs()}

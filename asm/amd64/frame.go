@@ -100,6 +100,10 @@ func leave(f *asm.Function) []asm.Inst {
 	return append(code, Inst("ret"))
 }
 
+func repeat(pointer, count asm.Reg, stride int) []asm.Inst {
+	return []asm.Inst{Inst("add", asm.R(pointer), asm.Imm(int64(stride))), Inst("dec", asm.R(count)), Inst("jne", asm.Operand{Kind: asm.Label})}
+}
+
 // dirtiesUpperHalf reports whether SSE code would run slowly after the instruction.
 func dirtiesUpperHalf(in asm.Inst) bool {
 	for r, access := range in.Regs() {
@@ -186,6 +190,9 @@ func unframe(code []asm.Inst) (asm.Body, error) {
 			}
 		}
 		array = array && !overwritten
+		if mem, _ := in.Memory(); mem != nil && (mem.Index.Valid() || mem.Base != asm.Array && mem.Base != asm.Scratch && mem.Constant == "") {
+			return body, errors.New("it reaches memory through a computed pointer")
+		}
 	}
 	return body.Rename(), nil
 }

@@ -27,6 +27,7 @@ var ISA = &asm.ISA{
 	IsCopy:  isCopy,
 	Enter:   enter,
 	Leave:   leave,
+	Repeat:  repeat,
 	Unwind:  unwind,
 	Unframe: unframe,
 	// The note marks the object as fit for indirect branch tracking and a shadow stack.
@@ -63,9 +64,21 @@ var systemV = &asm.Convention{
 
 // Windows is the calling convention of Windows x64.
 var Windows = &asm.Convention{
-	Name:       "Windows x64",
-	Args:       generals(rcx, rdx),
-	Free:       slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(0, 16), predicates),
-	Saved:      slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(6, 16)),
-	StackAlign: 16,
+	Name:        "Windows x64",
+	Args:        generals(rcx, rdx),
+	Free:        slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(0, 16), predicates),
+	Saved:       slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(6, 16)),
+	CallerBytes: 32,
+	StackAlign:  16,
+}
+
+// Go is the convention of Go assembly, ABI0. BP is the frame pointer, and dynamic linking takes R15.
+var Go = &asm.Convention{
+	Name:        "Go ABI0",
+	Args:        generals(rdi, rsi),
+	OnStack:     true,
+	CallerBytes: 16,
+	Free:        slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectors(0, 16), predicates),
+	Saved:       generals(rbp, r15),
+	StackAlign:  8,
 }

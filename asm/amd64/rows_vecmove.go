@@ -128,6 +128,8 @@ func blockMoveRows() []vectorRow {
 	repeat(vectorRow{name: "broadcastss", shapes: "=v x/m32", in: newer, sizes: allSizes, vex: "avx2", mask: 32}, 32)
 	repeat(vectorRow{name: "broadcastsd", shapes: "=v x/m64", in: newer, sizes: ymmUp, vex: "avx2", mask: 64}, 64)
 	for _, domain := range []struct{ letter, vex string }{{"i", "avx2"}, {"f", "avx"}} {
+		repeat(vectorRow{name: "broadcast" + domain.letter + "32x2", shapes: "=v x/m64", in: evex, evex: "avx512dq", mask: 32,
+			sizes: map[string][]int{"i": allSizes, "f": ymmUp}[domain.letter]}, 64)
 		for _, b := range []struct {
 			suffix, evex string
 			in           encodings
@@ -193,13 +195,20 @@ func definePredicateRows() {
 		on := func(name, shapes string, compute func(a, b *term.Term) *term.Term) {
 			define(row{name: name + k.letter, shapes: shapes, class: "kmove", feature: feature, meaning: func(x exec) {
 				last, dst := len(x.in.Args)-1, x.in.Args[0]
-				result := compute(x.get(1).Extract(0, k.bits), x.get(last).Extract(0, k.bits))
+				second := x.constant(k.bits, int64(uint8(x.in.Args[last].Imm)))
+				if x.in.Args[last].Kind != asm.Immediate {
+					second = x.get(last).Extract(0, k.bits)
+				}
+				result := compute(x.get(1).Extract(0, k.bits), second)
 				x.set(0, result.ZeroExtend(int(max(dst.Reg.Bits, dst.Mem.Bits))))
 			}})
 		}
 		on("kmov", fmt.Sprintf("=k k/r%d/m%d; =r%[1]d/m%[2]d k", max(k.bits, 32), k.bits), func(a, _ *term.Term) *term.Term { return a })
 		on("knot", "=k k", func(a, _ *term.Term) *term.Term { return a.Not() })
 		on("kand", "=k k k", (*term.Term).And)
+		on("kandn", "=k k k", func(a, b *term.Term) *term.Term { return a.Not().And(b) })
+		on("kshiftl", "=k k i", (*term.Term).Shl)
+		on("kshiftr", "=k k i", (*term.Term).ShrU)
 		on("kor", "=k k k", (*term.Term).Or)
 		on("kxor", "=k k k", (*term.Term).Xor)
 		on("kxnor", "=k k k", func(a, b *term.Term) *term.Term { return a.Xor(b).Not() })

@@ -11,6 +11,8 @@ import (
 type Call struct {
 	Convention   *asm.Convention
 	Length, Bits int
+	// Counted adds a second argument, the number of such arrays, which is one.
+	Counted bool
 	// Unroll is the most backward jumps that one path may take.
 	Unroll int
 	// Values, if set, gives every variable a value, and so makes the run an interpreter's.

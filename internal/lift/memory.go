@@ -136,11 +136,15 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 // bounds gives the offsets that the code may touch.
 func (s *state) bounds(region int, writes bool) (first, end int64) {
 	convention := s.call.Convention
+	top := s.top
+	if now, known := s.Reg(s.program.ISA.StackPointer)[0].Sub(s.regions[stackRegion].base).Value(); known {
+		top = min(top, int64(now)) // a push lowers the pointer first
+	}
 	switch {
 	case region == stackRegion && writes:
-		return s.top - int64(convention.RedZone), 0
+		return top - int64(convention.RedZone), 0
 	case region == stackRegion:
-		return s.top - int64(convention.RedZone), int64(s.program.ISA.ReturnAddressBytes + convention.StackArgs)
+		return top - int64(convention.RedZone), int64(s.program.ISA.ReturnAddressBytes + convention.CallerBytes)
 	case region >= firstTable && writes:
 		return 0, 0
 	}

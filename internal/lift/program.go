@@ -203,3 +203,12 @@ func Read(isa *asm.ISA, file []byte, name string) (*Program, error) {
 	}
 	return object.Program(name)
 }
+
+// Insts returns the instructions without what the decoder noted about them.
+func (p *Program) Insts() []asm.Inst {
+	code := make([]asm.Inst, len(p.Code))
+	for i := range p.Code {
+		code[i] = p.Code[i].Inst
+	}
+	return code
+}

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,7 +47,7 @@ func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
 	last := r.enter()
 	r.waiting = []*state{last}
 	for steps := 0; len(r.waiting) > 0; {
-		last = slices.MinFunc(r.waiting, func(a, b *state) int { return r.rank[a.pc] - r.rank[b.pc] })
+		last = slices.MinFunc(r.waiting, func(a, b *state) int { return cmp.Or(a.loops-b.loops, r.rank[a.pc]-r.rank[b.pc]) })
 		r.waiting = slices.DeleteFunc(r.waiting, func(s *state) bool { return s == last })
 		for going := true; going; steps++ {
 			going = last.step()
@@ -127,10 +128,16 @@ func (r *run) enter() *state {
 		r.addRegion(fmt.Sprint("table", i), "the data in "+t.section.Name, t.size, t.alignment(), 0)
 	}
 	r.entry[isa.StackPointer.Whole()] = term.Vector{stack}
-	if len(call.Convention.Args) > 0 {
-		r.entry[call.Convention.Args[0].Whole()] = term.Vector{array}
-	} else {
-		s.write(stackRegion, int64(isa.ReturnAddressBytes), array)
+	args := []*term.Term{array}
+	if call.Counted {
+		args = append(args, array.Like(1))
+	}
+	for i, arg := range args {
+		if call.Convention.OnStack {
+			s.write(stackRegion, int64(isa.ReturnAddressBytes+8*i), arg)
+		} else {
+			r.entry[call.Convention.Args[i].Whole()] = term.Vector{arg}
+		}
 	}
 	for i := range call.Length {
 		value := r.variable(fmt.Sprint("a", i), call.Bits, Variable{Source: Input})

@@ -117,7 +117,8 @@ func (s *state) joins(other *state) bool {
 			return false
 		}
 	}
-	return s.top == other.top
+	// A path that took on the count of a longer one could seem to loop for ever.
+	return s.top == other.top && s.loops == other.loops
 }
 
 // merge makes s the machine on the paths of both states.
@@ -137,7 +138,7 @@ func (s *state) merge(other *state) {
 		s.cells[c] = choose(s.cell(c), other.cell(c))
 	}
 	s.reached = s.reached.Or(other.reached)
-	s.loops, s.undefined = max(s.loops, other.loops), max(s.undefined, other.undefined)
+	s.undefined = max(s.undefined, other.undefined)
 }
 
 // keysOfBoth is sorted, so that terms are built in the same order in every run.

@@ -1,0 +1,59 @@
+MODULE  := github.com/whittle/whittle
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-X $(MODULE)/internal/version.stamped=$(VERSION)'
+LINT_VERSION := v2.15.0
+LINT    := bin/golangci-lint-$(LINT_VERSION)
+KERNEL  := runs/demo/sort5_i32/amd64-alphadev
+TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+.PHONY: build demo test lint soak model results dist dist-check
+
+build:
+	$(BUILD) -o bin/whittle ./cmd/whittle
+
+demo:
+	@scripts/need z3 cc
+	@$(MAKE) --no-print-directory build
+	bin/whittle train --out runs/demo --force
+	$(CC) -O2 -I $(KERNEL) examples/demo/main.c $(KERNEL)/kernel.s -o bin/demo
+	bin/demo
+
+test:
+	@scripts/need z3 cc gcc c++ clang llvm-mca cargo qemu-x86_64
+	go test ./...
+
+lint: $(LINT)
+	go vet ./...
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	$(LINT) run ./...
+
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
+
+# The seeded checks of `make test` at full size, and the fuzzers.
+soak:
+	WHITTLE_PROGRAMS=10000 WHITTLE_OPERANDS=10 WHITTLE_ENCODINGS=50000 WHITTLE_MUTANTS=2000 \
+		go test -count=1 -timeout 60m -v -run 'Agree|Mutants' ./asm/amd64 ./verifier
+	go test -run NONE -fuzz FuzzDecode -fuzztime 20s ./asm/amd64
+	go test -run NONE -fuzz FuzzRead -fuzztime 40s ./internal/lift
+
+model:
+	go run ./internal/tools/model models/shipped.safetensors
+
+# SECTIONS="lengths speed" measures only those again.
+results: build
+	go run ./internal/tools/results bin/whittle docs/results.md $(SECTIONS)
+
+dist:
+	rm -rf dist
+	set -e; for target in $(TARGETS); do \
+		name=whittle-$(VERSION)-$$target; \
+		GOOS=$${target%-*} GOARCH=$${target#*-} $(BUILD) -o dist/$$name/whittle ./cmd/whittle; \
+		cp -R README.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+
+dist-check: dist
+	scripts/dist-check

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/toolchain"
+	"github.com/whittle/whittle/task"
+)
+
+// toolFlags are the flags of every command.
+type toolFlags struct {
+	z3, cc string
+	json   bool
+}
+
+func (f *toolFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.z3, "z3", "", "the z3 program (default: from PATH)")
+	cmd.Flags().StringVar(&f.cc, "cc", "", "the C compiler (default: from PATH)")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON object on standard output")
+}
+
+func (f *toolFlags) find(isa *asm.ISA) (z3 string, compiler toolchain.Compiler, err error) {
+	if z3, err = toolchain.Z3.Find(f.z3); err == nil {
+		compiler, err = toolchain.NewCompiler(f.cc, isa.GNUName)
+	}
+	return z3, compiler, err
+}
+
+// targetFlags say what a kernel is for.
+type targetFlags struct{ types, isa string }
+
+func (f *targetFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.types, "type", "i32", "the element type: i32, u32, i64 or u64")
+	cmd.Flags().StringVar(&f.isa, "isa", "amd64", "the instruction set: amd64")
+}
+
+func (f *targetFlags) parse(tasks string) (*asm.ISA, []task.Task, error) {
+	var types []task.Type
+	for name := range strings.SplitSeq(f.types, ",") {
+		t, err := task.ParseType(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		types = append(types, t)
+	}
+	list, err := task.ParseList(tasks, types)
+	if err != nil {
+		return nil, nil, err
+	}
+	isa, err := env.ParseISA(f.isa)
+	return isa, list, err
+}
+
+// needArgs says what is missing, where cobra would only count.
+func needArgs(what, example string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("name %s, as in: %s %s", what, cmd.CommandPath(), example)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whittle/whittle/bench"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/internal/rundir"
+	"github.com/whittle/whittle/internal/summary"
+	"github.com/whittle/whittle/internal/version"
+	"github.com/whittle/whittle/models"
+	"github.com/whittle/whittle/optimize"
+)
+
+const (
+	maxSamples   = 100
+	maxBeamWidth = 100_000
+	maxJobs      = 4096
+)
+
+// searchFlags are the flags of train and optimize.
+type searchFlags struct {
+	toolFlags
+	targetFlags
+	tasks, rules, objective, cpu, search, model, out string
+	steps, samples, beam, jobs                       int
+	seed                                             uint64
+	timeout                                          time.Duration
+	resume, force, noProof, curriculum               bool
+}
+
+func (f *searchFlags) register(cmd *cobra.Command, rules string, objective env.Objective, model string) {
+	f.toolFlags.register(cmd)
+	f.targetFlags.register(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("type").Usage += ", or a list"
+	flags.StringVar(&f.rules, "rules", rules, "the instructions allowed: alphadev, scalar, avx2, avx512, or native for the most that --cpu has")
+	flags.StringVar(&f.objective, "objective", string(objective), "what to make small: length, size, latency, throughput or comparators")
+	flags.StringVar(&f.cpu, "cpu", "native", "the target: native, x86-64-v3, skylake, icelake, znver3 or znver4; times for another CPU are estimates")
+	flags.StringVar(&f.model, "model", "", "the policy to start from (default: "+model+")")
+	flags.IntVar(&f.steps, "steps", 0, "the search budget of each task, in steps (default: until a plateau)")
+	flags.DurationVar(&f.timeout, "timeout", 0, "the search budget of each task, in time, such as 30s; proving follows")
+	flags.IntVar(&f.beam, "beam", optimize.AutoWidth, "the width of the widest beam; 0 for PPO alone, -1 to go by the task")
+	flags.Uint64Var(&f.seed, "seed", 1, "the random seed")
+	flags.IntVar(&f.jobs, "jobs", 0, "the cores to use (default: all)")
+	flags.StringVar(&f.out, "out", "", "the run folder to write")
+	flags.BoolVar(&f.resume, "resume", false, "go on from the last checkpoint in --out, with that run's settings")
+	flags.BoolVar(&f.force, "force", false, "replace the run in --out")
+}
+
+func trainCommand() *cobra.Command {
+	f := &searchFlags{curriculum: true, search: string(optimize.PPO), samples: 1}
+	cmd := &cobra.Command{
+		Use:     "train --out DIR",
+		Short:   "Train a policy through a curriculum, and write each stage's best kernel",
+		Example: "  whittle train --stages sort2..sort8 --out runs/first",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("train takes its tasks as a flag: --stages %s", strings.Join(args, ","))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.register(cmd, "alphadev", env.Length, "random weights")
+	cmd.Flags().StringVar(&f.tasks, "stages", "sort2..sort5", "the tasks, in order: names, lists and ranges")
+	cmd.Flags().BoolVar(&f.noProof, "no-proof", false, "write the policy alone, with no need for z3 or a compiler")
+	return cmd
+}
+
+func optimizeCommand() *cobra.Command {
+	f := &searchFlags{}
+	cmd := &cobra.Command{
+		Use:     "optimize TASK... --out DIR",
+		Short:   "Find, prove and time the best kernel for each task",
+		Example: "  whittle optimize sort2..sort8 --type i32,i64 --out runs/fast",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.tasks = strings.Join(args, ",")
+			return f.run(cmd)
+		},
+	}
+	f.register(cmd, "native", env.Throughput, "the built-in one")
+	cmd.Flags().StringVar(&f.search, "search", string(optimize.PPO), "ppo (then a guided beam), beam (ranked by hand) or random")
+	cmd.Flags().IntVar(&f.samples, "samples", 3, "how many of the best distinct kernels to keep")
+	return cmd
+}
+
+func (f *searchFlags) run(cmd *cobra.Command) error {
+	mode, err := f.mode(cmd)
+	if err != nil {
+		return err
+	}
+	options, err := f.options(mode)
+	if err != nil {
+		return err
+	}
+	run := rundir.Run{
+		Whittle: version.String(), Command: append([]string{"whittle"}, os.Args[1:]...), Seed: f.seed, CPU: host.Model(),
+		Settings: f.settings(cmd), Kernels: options.Folders(),
+	}
+	run.Settings["rules"] = options.Rules.Name // so that a run resumed on another machine keeps them
+	dir, err := rundir.Create(f.out, run, mode)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if f.jobs > 0 {
+		runtime.GOMAXPROCS(f.jobs)
+	}
+	progress := newProgress()
+	options.Progress = progress.show
+	err = optimize.Run(cmd.Context(), options, dir)
+	progress.finish()
+	if errors.Is(err, context.Canceled) {
+		return cmp.Or(f.print(dir), error(exitInterrupted))
+	}
+	if err != nil {
+		return err
+	}
+	return f.print(dir)
+}
+
+func (f *searchFlags) options(mode rundir.Mode) (o optimize.Options, err error) {
+	o = optimize.Options{Curriculum: f.curriculum, NoProof: f.noProof, Steps: f.steps, Timeout: f.timeout, BeamWidth: f.beam, Samples: f.samples, Seed: f.seed}
+	if f.tasks == "" {
+		return o, errors.New("name the tasks, such as sort5 or sort2..sort8")
+	}
+	isa, tasks, err := f.parse(f.tasks)
+	if o.Tasks = tasks; err != nil {
+		return o, err
+	}
+	if o.CPU, err = bench.ParseCPU(f.cpu); err != nil {
+		return o, err
+	}
+	if o.Rules, err = env.ParseRules(isa, f.rules, o.CPU.Features); err != nil {
+		return o, err
+	}
+	if o.Objective, err = env.ParseObjective(f.objective); err != nil {
+		return o, err
+	}
+	if o.Search, err = optimize.ParseSearch(f.search); err != nil {
+		return o, err
+	}
+	if err := cmp.Or(f.checkNumbers(), o.Check()); err != nil {
+		return o, err
+	}
+	if o.Policy, err = f.policy(mode); err != nil || f.noProof {
+		return o, err
+	}
+	o.Z3, o.Compiler, err = f.find(isa)
+	return o, err
+}
+
+func (f *searchFlags) checkNumbers() error {
+	switch {
+	case f.steps < 0 || f.timeout < 0:
+		return errors.New("--steps and --timeout cannot be negative")
+	case f.samples < 1 || f.samples > maxSamples:
+		return fmt.Errorf("--samples must be from 1 to %d", maxSamples)
+	case f.beam < optimize.AutoWidth || f.beam > maxBeamWidth:
+		return fmt.Errorf("--beam must be from 0 to %d, or -1", maxBeamWidth)
+	case f.jobs < 0 || f.jobs > maxJobs:
+		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
+	case f.model != "" && !strings.EqualFold(f.search, string(optimize.PPO)):
+		return fmt.Errorf("--search %s uses no network: drop --model, or use --search ppo", f.search)
+	}
+	return nil
+}
+
+func (f *searchFlags) policy(mode rundir.Mode) (*models.Checkpoint, error) {
+	own := (&rundir.Dir{Path: f.out}).File(rundir.PolicyFile)
+	switch _, err := os.Stat(own); {
+	case f.curriculum && mode == rundir.Resume && err == nil:
+		return models.Load(own, env.Schema()) // the first model may be gone by now
+	case f.model != "":
+		return models.Load(f.model, env.Schema())
+	case f.curriculum:
+		return models.Random(env.Schema(), f.seed), nil
+	}
+	return models.Shipped(env.Schema())
+}
+
+func (f *searchFlags) print(dir *rundir.Dir) error {
+	results, err := dir.Results()
+	switch {
+	case err != nil:
+		return err
+	case f.json:
+		return printJSON(struct {
+			Out     string          `json:"out"`
+			Results []rundir.Result `json:"results"`
+		}{dir.Path, results})
+	case len(results) > 0:
+		if err := printTable(os.Stdout, summary.Table(results)); err != nil {
+			return err
+		}
+		fmt.Printf("\n%s\n", strings.Join(summary.Notes(results), "\n"))
+	}
+	fmt.Println("Wrote", dir.File(rundir.SummaryFile))
+	return nil
+}

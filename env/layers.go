@@ -1,0 +1,146 @@
+package env
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/observe"
+)
+
+// comparatorShare is what one comparator costs in the game of layers, where the layers are what counts.
+const comparatorShare = 0.02
+
+// layerGame builds a shallow network, a layer at a time. A layer closes when no unordered pair
+// is left among its idle wires. So those are all ordered, and lanes may pair them up as they like.
+type layerGame struct {
+	*Config
+	graph   *graph
+	closed  [][]pair
+	current []pair
+	choices [][]pair
+}
+
+// NewLayers returns the game whose finished networks Placements lays out across lanes.
+func NewLayers(c Config) Game {
+	g := &layerGame{Config: &c, graph: newGraph(c.Task.N, false)}
+	g.offer()
+	return g
+}
+
+func wiresOf(pairs []pair) (wires uint16) {
+	for _, p := range pairs {
+		wires |= 1<<p.low | 1<<p.high
+	}
+	return wires
+}
+
+func (g *layerGame) offer() {
+	busy := wiresOf(g.current)
+	g.choices = nil
+	// Whole layers stay on offer while they are few enough to matter: they are also the cheap ones to shuffle.
+	if busy == 0 {
+		g.choices = g.graph.strideLayers()
+	}
+	if busy == 0 && len(g.graph.outputs) > maxPairOutputs {
+		return
+	}
+	pairs := g.graph.unordered()
+	for i, p := range pairs {
+		if wiresOf(pairs[i:i+1])&busy == 0 && !(busy == 0 && slices.ContainsFunc(g.choices, func(l []pair) bool { return len(l) == 1 && l[0] == p })) {
+			g.choices = append(g.choices, pairs[i:i+1])
+		}
+	}
+}
+
+func (g *layerGame) Count() int { return len(g.choices) }
+
+func (g *layerGame) Stage() int { return maxWires*len(g.closed) + len(g.current) }
+
+func (g *layerGame) cost(choice []pair) float64 {
+	return float64(flag(len(g.current) == 0))*float64(g.Task.N)/2 + comparatorShare*float64(len(choice))
+}
+
+func (g *layerGame) Step(action int) (Game, observe.Reward, observe.Status) {
+	choice := g.choices[action]
+	next := &layerGame{Config: g.Config, graph: g.graph.after(choice...), closed: g.closed, current: slices.Concat(g.current, choice)}
+	if next.offer(); len(next.choices) == 0 {
+		next.closed, next.current = append(slices.Clip(g.closed), next.current), nil
+		next.offer()
+	}
+	reward := observe.Reward{Cost: -g.cost(choice)}
+	switch {
+	case next.graph.sorted():
+		reward.Outcome = finishBonus
+		return next, reward, observe.Finished
+	case len(next.closed) > 2*g.Task.N:
+		reward.Outcome = cutOffPenalty
+		return next, reward, observe.CutOff
+	}
+	return next, reward, observe.Playing
+}
+
+func (g *layerGame) Features() []float32 {
+	f := g.describe(g.graph.progress())
+	f[sWholeLayers], f[sVectorShare] = 1, 1
+	if len(g.current) > 0 {
+		f[sIdleWires] = ratio(g.Task.N-2*len(g.current), 8)
+	}
+	return f
+}
+
+func (g *layerGame) Observe() observe.Observation {
+	o := newObservation(g.Features(), g.Count())
+	before, merges := g.graph.progress(), [maxWires][maxWires]int32{}
+	if len(g.choices[len(g.choices)-1]) == 1 {
+		merges = g.graph.merges()
+	}
+	var ahead outlook
+	scratch := g.graph.newScratch()
+	for i, choice := range g.choices {
+		if p := choice[0]; len(choice) == 1 {
+			g.graph.foresee(&ahead, p, int(merges[p.low][p.high]), scratch, nil)
+		} else {
+			ahead.progress = g.graph.after(choice...).progress()
+		}
+		f := describeChange(&o, i, float64(len(choice)), len(choice), before, ahead.progress)
+		// A layer costs the same however full it is, so what counts is how much its idle wires can still add.
+		idle := g.Task.N - bits.OnesCount16(wiresOf(g.current)|wiresOf(choice))
+		o.Guesses[i] += float32(len(choice)) - float32(g.cost(choice)) + float32(idle)/4
+		if f[aVector] = 1; len(choice) == 1 {
+			g.graph.describePair(f, choice[0])
+		}
+	}
+	rankGains(&o)
+	return o
+}
+
+func (g *layerGame) Key() (key, family uint64) {
+	busy := wiresOf(g.current)
+	for w, value := range g.graph.wires {
+		hash := g.graph.fingerprint(value)
+		family += hash
+		key += mix(hash + uint64(busy>>w&1))
+	}
+	return key, family
+}
+
+func blocksOf(t templates, layers ...[]pair) (blocks []block) {
+	f := map[bool]form{true: minMax, false: copied}[t.has(minMax)]
+	for _, p := range slices.Concat(layers...) {
+		blocks = append(blocks, block{pair: p, form: f})
+	}
+	return blocks
+}
+
+func (g *layerGame) Network() []Comparator {
+	return comparators(blocksOf(g.Rules.templates(g.Rules, g.Task.Type), g.closed...))
+}
+
+// Body keeps each value in a register of its own: shallow networks suit latency there too.
+func (g *layerGame) Body() asm.Body {
+	var body asm.Body
+	t := g.Rules.templates(g.Rules, g.Task.Type)
+	emitBlocks(&body, t, blocksOf(t, g.closed...))
+	return body
+}

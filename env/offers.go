@@ -1,0 +1,299 @@
+package env
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+)
+
+// How many placements a state offers.
+const (
+	maxMatchings  = 3
+	maxOrders     = 24
+	maxPlacements = 20
+	maxTail       = 3 // comparators
+)
+
+// namings decide which input is which wire. A sort does not care, so they make the first layer
+// fall on lanes that one cheap shuffle brings together.
+func (g *placeGame) namings(rng *rand.Rand) (offers []*placement) {
+	n, loaded := g.Task.N, [2]lanes{noLanes, noLanes}
+	for i, register := range g.loads {
+		loaded[i] = holds(register)
+	}
+	cost := g.emitted(func(b *asm.Body) {
+		for _, register := range g.loads {
+			g.templates.loadLanes(b, g.bits, register)
+		}
+	})
+	offers = append(offers, &placement{regs: loaded, price: cost})
+	first := g.layers[0]
+	idle := int8(bits.TrailingZeros16(^wiresOf(first)))
+	for _, matching := range g.matchings(loaded) {
+		for try := range maxOrders {
+			order := rng.Perm(len(first))
+			if try == 0 {
+				slices.Sort(order)
+			}
+			name := slices.Repeat([]int8{idle}, n)
+			for i, p := range matching {
+				name[p.low], name[p.high] = int8(first[order[i]].low), int8(first[order[i]].high)
+			}
+			offer := &placement{regs: loaded, price: cost}
+			for side := range loaded {
+				for lane, element := range loaded[side] {
+					if element != junk {
+						offer.regs[side][lane] = name[element]
+					}
+				}
+			}
+			offers = append(offers, offer)
+		}
+	}
+	return g.cheapest(offers, len(offers))
+}
+
+// matchings pairs up the elements in the ways that need the cheapest shuffle.
+func (g *placeGame) matchings(loaded [2]lanes) (found [][]pair) {
+	for _, s := range g.fixed {
+		partners := g.apply(&s.pattern, &loaded[0], &loaded[1])
+		var matching []pair
+		for lane, x := range loaded[0][:g.width] {
+			if y := partners[lane]; x != junk && y != junk && x != y && wiresOf(matching)&(1<<x|1<<y) == 0 {
+				matching = append(matching, pair{uint8(x), uint8(y)})
+			}
+		}
+		if len(matching) == len(g.layers[0]) && len(matching) == g.Task.N/2 && !slices.ContainsFunc(found, func(m []pair) bool { return slices.Equal(m, matching) }) {
+			if found = append(found, matching); len(found) == maxMatchings {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// roles describes the next layer.
+type roles struct {
+	partner   [maxWires]int8 // junk for an idle wire
+	all, idle uint16
+	// ordered has, for each wire, itself and those that it is ordered with.
+	ordered [maxWires]uint16
+}
+
+func (g *placeGame) roles() (r roles) {
+	r.all = uint16(1<<g.Task.N - 1)
+	r.partner, r.idle = noLanes, r.all&^wiresOf(g.layers[g.layer])
+	for _, p := range g.layers[g.layer] {
+		r.partner[p.low], r.partner[p.high] = int8(p.high), int8(p.low)
+	}
+	for w, open := range g.open[g.layer] {
+		r.ordered[w] = r.all &^ open
+	}
+	return r
+}
+
+// meet gives the wires that the minimum and the maximum of two lanes hold after the layer.
+func (r *roles) meet(x, y int8) (least, most int8) {
+	least, most = min(x, y), max(x, y)
+	switch {
+	case least == junk, r.partner[x] != y && r.ordered[x]>>y&1 == 0:
+		return junk, junk
+	case r.partner[x] == y:
+		return least, most
+	}
+	if r.idle>>least&1 == 0 { // a copy of a value that the layer changes is stale
+		least = junk
+	}
+	if r.idle>>most&1 == 0 {
+		most = junk
+	}
+	return least, most
+}
+
+// within offers the layer inside one register: shuffle, then keep the minimum in some lanes and the maximum in the rest.
+func (g *placeGame) within() (offers []*placement) {
+	r, v := g.roles(), &g.last.regs[0]
+	var w wish
+	for lane, x := range v[:g.width] {
+		switch {
+		case x == junk:
+		case r.partner[x] != junk:
+			w[lane] = 1 << r.partner[x]
+		default:
+			w[lane] = r.ordered[x]
+		}
+	}
+	so, ok := g.find(&w, v, &noLanes)
+	if !ok {
+		return nil
+	}
+	// Either end of a comparator may take the minimum. Flipping those at some lanes can make the next shuffle a cheap one.
+	for flipAt := -2; flipAt < 2*bits.Len(uint(g.width-1)); flipAt++ {
+		offer := placement{regs: [2]lanes{noLanes, noLanes}, routes: []route{so}}
+		for lane, x := range v[:g.width] {
+			y := so.result[lane]
+			greater := x > y
+			if x != junk && r.partner[x] != junk && flipAt > -2 {
+				here, there := slices.Index(v[:], x), slices.Index(v[:], y)
+				greater = (here > there) != (flipAt >= 0 && min(here, there)>>(flipAt/2)&1 == flipAt%2)
+			}
+			least, most := r.meet(x, y)
+			if offer.regs[0][lane] = least; greater {
+				offer.regs[0][lane], offer.greater = most, offer.greater|1<<lane
+			}
+		}
+		offers = g.withBlocks(offers, offer, so.price())
+	}
+	return g.cheapest(offers, maxPlacements)
+}
+
+func (g *placeGame) withBlocks(offers []*placement, offer placement, shuffles price) []*placement {
+	for block := range withinByMask + 1 {
+		if cost, offered := g.blocks[block]; offered {
+			o := offer
+			o.block, o.price = block, shuffles.plus(cost)
+			offers = append(offers, &o)
+		}
+	}
+	return offers
+}
+
+// across offers the layer between two registers. One side comes from each cheap shuffle that takes
+// an end of every comparator, and decides what the other side must be.
+func (g *placeGame) across() (offers []*placement) {
+	const enough = 6 * maxPlacements
+	r, a, b := g.roles(), &g.last.regs[0], &g.last.regs[1]
+	try := func(x route) {
+		for _, w := range r.opposites(x.result[:g.width]) {
+			y, ok := g.find(&w, a, b)
+			if !ok {
+				continue
+			}
+			offer := placement{regs: [2]lanes{noLanes, noLanes}, routes: []route{x, y}}
+			for lane := range g.width {
+				offer.regs[0][lane], offer.regs[1][lane] = r.meet(x.result[lane], y.result[lane])
+			}
+			first, second := x.price(), y.price()
+			both := first.plus(second)
+			both.latency = max(first.latency, second.latency)
+			offers = g.withBlocks(offers, offer, both)
+		}
+	}
+	seen := map[lanes]bool{}
+	for _, s := range g.fixed {
+		if x := g.apply(&s.pattern, a, b); r.covers(x[:g.width]) && !seen[x] {
+			seen[x] = true
+			if try(route{hops: [3]hop{{s, s.pattern, [2]int8{0, 1}}}, count: 1, result: x}); len(offers) > enough*len(g.blocks) {
+				break
+			}
+		}
+	}
+	last := g.layer == len(g.layers)-1
+	if !last && len(offers) > 0 {
+		return g.cheapest(offers, maxPlacements)
+	}
+	// Comparators in the order of their wires always work, and leave the result nearly in place.
+	var w wish
+	lane, idle := 0, 0
+	for wire := range int8(g.Task.N) {
+		if idle += int(r.idle >> wire & 1); r.partner[wire] > wire || r.partner[wire] == junk && idle%2 == 1 {
+			w[lane], lane = 1<<wire, lane+1
+		}
+	}
+	offers = g.cheapest(offers, 2*maxPlacements)
+	if x, ok := g.find(&w, a, b); ok {
+		try(x)
+	}
+	return offers
+}
+
+// covers reports whether the lanes hold an end of every comparator.
+func (r *roles) covers(x []int8) bool {
+	covered := r.idle
+	for _, wire := range x {
+		if wire != junk && r.partner[wire] != junk {
+			covered |= 1<<wire | 1<<r.partner[wire]
+		}
+	}
+	return covered == r.all
+}
+
+// opposites lists what the other side may be: the partner of each end, and the idle wires that x
+// lacks, each across from one that it has.
+func (r *roles) opposites(x []int8) (wishes []wish) {
+	var w wish
+	var seen uint16
+	var hosts []int
+	for lane, wire := range x {
+		switch {
+		case wire == junk || seen>>wire&1 != 0 && r.partner[wire] != junk:
+		case r.partner[wire] != junk:
+			w[lane], seen = 1<<r.partner[wire], seen|1<<wire|1<<r.partner[wire]
+		case seen>>wire&1 != 0:
+			hosts = slices.Insert(hosts, 0, lane)
+		default:
+			w[lane], seen, hosts = r.ordered[wire], seen|1<<wire, append(hosts, lane)
+		}
+	}
+	missing := r.idle &^ seen
+	switch count := bits.OnesCount16(missing); {
+	case count == 0:
+		return []wish{w}
+	case count > len(hosts):
+		return nil
+	}
+	for turn := range min(len(hosts), 4) {
+		option, next := w, turn
+		for rest := missing; rest != 0; rest, next = rest&(rest-1), next+1 {
+			option[hosts[next%len(hosts)]] = rest & -rest
+		}
+		wishes = append(wishes, option)
+	}
+	return wishes
+}
+
+// endings offer the stores. A few last comparators may follow them, a value at a time, on idle ports.
+func (g *placeGame) endings() (offers []*placement) {
+	rest := slices.Concat(g.layers[g.layer:]...)
+	if len(rest) > maxTail || g.layer == 0 {
+		return nil
+	}
+	tails := [][]block{nil}
+	if len(rest) > 0 {
+		tails = [][]block{blocksOf(g.templates, rest), blocksOf(g.templates, rest)}
+		for i := range tails[1] {
+			tails[1][i].form = copied
+		}
+	}
+	for _, stores := range g.stores {
+		offer := placement{stores: stores}
+		for _, register := range stores {
+			var w wish
+			for lane, wire := range holds(register) {
+				if wire != junk {
+					w[lane] = 1 << wire
+				}
+			}
+			if so, ok := g.find(&w, &g.last.regs[0], &g.last.regs[1]); ok {
+				cost := so.price()
+				latency := max(offer.price.latency, cost.latency)
+				offer.routes, offer.price = append(offer.routes, so), offer.price.plus(cost)
+				offer.price.latency = latency
+			}
+		}
+		for _, tail := range tails {
+			if o := offer; len(o.routes) == len(stores) {
+				o.tail, o.price = tail, o.price.plus(g.emitted(func(b *asm.Body) {
+					for _, register := range stores {
+						g.templates.storeLanes(b, b.NewReg(asm.Vector, g.bits), register)
+					}
+					emitBlocks(b, g.templates, tail)
+				}))
+				offers = append(offers, &o)
+			}
+		}
+	}
+	return offers
+}

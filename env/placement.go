@@ -1,0 +1,271 @@
+package env
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/observe"
+)
+
+// placeSetup is one network in one frame.
+type placeSetup struct {
+	Config
+	pricer
+	*frame
+	layers [][]pair
+	// open has, before each layer, the wires that each wire is not ordered with.
+	open [][maxWires]uint16
+	seed uint64
+	// blocks prices the ways to exchange lanes.
+	blocks map[laneBlock]price
+}
+
+// laneBlock is a way to exchange the lanes of a layer.
+type laneBlock uint8
+
+const (
+	acrossMinMax laneBlock = iota
+	acrossMinXor
+	withinByBlend
+	withinByMask
+)
+
+// placeGame lays a network out across lanes. Its first action names the inputs, each later one
+// picks the shuffles and the block of a layer, and the last picks the stores.
+type placeGame struct {
+	*placeSetup
+	last   *placement
+	layer  int // the next one
+	spent  price
+	offers func() []*placement
+}
+
+// placement is one action, and the registers that it leaves.
+type placement struct {
+	before *placement
+	regs   [2]lanes
+	price  price
+
+	routes  []route
+	block   laneBlock
+	greater int // the lanes that take the maximum, within one register
+	// A last action has stores, and may leave layers to be done a value at a time.
+	stores packing
+	tail   []block
+}
+
+// Placements returns a game for each finished game of layers and each frame that the rules have for it.
+// It returns none if the rules have no lanes.
+func Placements(c Config, networks []Game, seed uint64) (games []Game) {
+	p := pricer{c.Objective, c.Costs, c.Rules.templates(c.Rules, c.Task.Type)}
+	for _, f := range p.frames(c) {
+		blocks := p.priceLaneBlocks(f)
+		for i, network := range networks {
+			s := &placeSetup{Config: c, pricer: p, frame: f, layers: network.(*layerGame).closed, seed: seed + uint64(i), blocks: blocks}
+			games = append(games, s.state(nil, 0, price{}))
+		}
+	}
+	for i, network := range networks {
+		var open [][maxWires]uint16
+		g := newGraph(c.Task.N, false)
+		for _, layer := range network.(*layerGame).closed {
+			open, g = append(open, g.open), g.after(layer...)
+		}
+		for k := i; k < len(games); k += len(networks) {
+			games[k].(*placeGame).open = open
+		}
+	}
+	return games
+}
+
+// HasLanes reports whether the rules can hold several values in one register, and the objective may gain by it.
+func (c Config) HasLanes() bool {
+	widths, _ := c.Rules.templates(c.Rules, c.Task.Type).laneWidths()
+	return len(widths) > 0 && c.Objective != Comparators
+}
+
+func (p pricer) frames(c Config) (frames []*frame) {
+	widths, masks := p.templates.laneWidths()
+	for _, bits := range widths {
+		width, block := bits/c.Task.Type.Bits, 128/c.Task.Type.Bits
+		var r *router
+		for _, loads := range loadings(c.Task.N, width, block, masks) {
+			if r == nil {
+				r = newRouter(width, block, p.priceShuffles(bits))
+			}
+			frames = append(frames, &frame{r, bits, loads, storings(c.Task.N, width, block, masks)})
+		}
+	}
+	return frames
+}
+
+func (p pricer) priceShuffles(bits int) []*shuffle {
+	all := p.templates.shuffles(bits)
+	for _, s := range all {
+		s.price = p.emitted(func(b *asm.Body) {
+			p.templates.shuffle(b, hop{shuffle: s}, [2]asm.Reg{b.NewReg(asm.Vector, bits), b.NewReg(asm.Vector, bits)})
+		})
+		s.weight = float32(p.cost(s.price.load(), float64(s.price.latency)))
+	}
+	return all
+}
+
+func (p pricer) priceLaneBlocks(f *frame) map[laneBlock]price {
+	_, masks := p.templates.laneWidths()
+	blocks := map[laneBlock]price{}
+	for block, offered := range []bool{
+		acrossMinMax: len(f.loads) == 2, acrossMinXor: len(f.loads) == 2 && p.templates.has(minXor),
+		withinByBlend: len(f.loads) == 1 && f.bits < 512, withinByMask: len(f.loads) == 1 && masks,
+	} {
+		if offered {
+			blocks[laneBlock(block)] = p.emitted(func(b *asm.Body) {
+				emitLaneBlock(b, p.templates, &placement{block: laneBlock(block)}, b.NewReg(asm.Vector, f.bits), b.NewReg(asm.Vector, f.bits))
+			})
+		}
+	}
+	return blocks
+}
+
+func (s *placeSetup) state(last *placement, layer int, spent price) *placeGame {
+	g := &placeGame{placeSetup: s, last: last, layer: layer, spent: spent}
+	g.offers = sync.OnceValue(g.offer)
+	return g
+}
+
+func (g *placeGame) offer() []*placement {
+	if g.last == nil {
+		return g.namings(rand.New(rand.NewPCG(g.seed, 0)))
+	}
+	offers := g.endings()
+	switch {
+	case g.layer == len(g.layers):
+	case len(g.loads) == 1:
+		offers = append(offers, g.within()...)
+	default:
+		offers = append(offers, g.across()...)
+	}
+	return offers
+}
+
+func (g *placeGame) estimate(spent price) float64 {
+	return g.cost(spent.load(), float64(spent.latency))
+}
+
+// cheapest keeps the best offer for each outcome, and then the best count of those.
+func (g *placeGame) cheapest(offers []*placement, count int) []*placement {
+	costs := make(map[*placement]float64, len(offers))
+	for _, o := range offers {
+		costs[o] = g.estimate(g.spent.plus(o.price))
+	}
+	slices.SortStableFunc(offers, func(a, b *placement) int { return cmp.Compare(costs[a], costs[b]) })
+	seen := map[[2]lanes]bool{}
+	offers = slices.DeleteFunc(offers, func(o *placement) bool {
+		duplicate := seen[o.regs]
+		seen[o.regs] = true
+		return duplicate
+	})
+	return offers[:min(count, len(offers))]
+}
+
+func (g *placeGame) Count() int { return len(g.offers()) }
+
+func (g *placeGame) Stage() int { return g.layer + int(flag(g.last != nil)) }
+
+func (g *placeGame) Step(action int) (Game, observe.Reward, observe.Status) {
+	chosen := *g.offers()[action]
+	chosen.before = g.last
+	next := g.state(&chosen, g.layer+int(flag(g.last != nil && chosen.stores == nil)), g.spent.plus(chosen.price))
+	reward := observe.Reward{Cost: g.estimate(g.spent) - g.estimate(next.spent)}
+	switch {
+	case chosen.stores != nil:
+		reward.Outcome = finishBonus
+		return next, reward, observe.Finished
+	case next.Count() == 0:
+		reward.Outcome = cutOffPenalty
+		return next, reward, observe.CutOff
+	}
+	return next, reward, observe.Playing
+}
+
+func (g *placeGame) Features() []float32 {
+	return g.describe(progress{size: g.Task.N, outputs: g.Task.N + 1})
+}
+
+// Observe gives only costs. The network is settled by now, so there is nothing left to guess.
+func (g *placeGame) Observe() observe.Observation {
+	o := newObservation(g.Features(), g.Count())
+	for i, offer := range g.offers() {
+		cost := float32(g.estimate(g.spent.plus(offer.price)) - g.estimate(g.spent))
+		o.Actions[i*actionFeatures+aCost], o.Guesses[i] = cost, -cost
+	}
+	return o
+}
+
+func (g *placeGame) Key() (key, family uint64) {
+	for _, wire := range slices.Concat(g.last.regs[0][:], g.last.regs[1][:]) {
+		key = mix(key + uint64(wire+2))
+	}
+	return key, key
+}
+
+func (g *placeGame) Network() (network []Comparator) {
+	for _, p := range slices.Concat(g.layers[:g.layer]...) {
+		network = append(network, Comparator{int(p.low), int(p.high), g.frame.String()})
+	}
+	return append(network, comparators(g.last.tail)...)
+}
+
+func (g *placeGame) Body() asm.Body {
+	var path []*placement
+	for p := g.last; p.before != nil; p = p.before {
+		path = append(path, p)
+	}
+	var b asm.Body
+	var regs [2]asm.Reg
+	for i, register := range g.loads {
+		regs[i] = g.templates.loadLanes(&b, g.bits, register)
+		regs[1] = regs[i]
+	}
+	for _, p := range slices.Backward(path) {
+		var routed []asm.Reg
+		for i := range p.routes {
+			routed = append(routed, emitRoute(&b, g.templates, &p.routes[i], regs))
+		}
+		switch {
+		case p.stores != nil:
+			for i, register := range p.stores {
+				g.templates.storeLanes(&b, routed[i], register)
+			}
+			emitBlocks(&b, g.templates, p.tail)
+		case len(routed) == 1:
+			regs = emitLaneBlock(&b, g.templates, p, regs[0], routed[0])
+		default:
+			regs = emitLaneBlock(&b, g.templates, p, routed[0], routed[1])
+		}
+	}
+	return b
+}
+
+func emitRoute(b *asm.Body, t templates, so *route, regs [2]asm.Reg) asm.Reg {
+	values := regs[:]
+	for _, h := range so.hops[:so.count] {
+		values = append(values, t.shuffle(b, h, [2]asm.Reg{values[h.sources[0]], values[h.sources[1]]}))
+	}
+	return values[len(values)-1]
+}
+
+func emitLaneBlock(b *asm.Body, t templates, p *placement, x, y asm.Reg) (regs [2]asm.Reg) {
+	switch p.block {
+	case acrossMinMax:
+		regs[0], regs[1] = t.exchangeLanes(b, x, y, minMax)
+	case acrossMinXor:
+		regs[0], regs[1] = t.exchangeLanes(b, x, y, minXor)
+	default:
+		regs[0] = t.exchangeWithin(b, x, y, p.greater, p.block == withinByMask)
+		regs[1] = regs[0]
+	}
+	return regs
+}

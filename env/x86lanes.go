@@ -1,0 +1,259 @@
+package env
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/internal/term"
+)
+
+func (t x86) laneWidths() (widths []int, masks bool) {
+	for bits := 128; bits <= t.rules.vectorBits && t.has(minMax); bits *= 2 {
+		widths = append(widths, bits)
+	}
+	return widths, t.avx512()
+}
+
+// shuffles lists every shuffle of whole elements. The fixed ones get their patterns from the instruction table.
+func (t x86) shuffles(bits int) []*shuffle {
+	var all []*shuffle
+	add := func(name string, operands int, imms ...int) {
+		choices := [][]int{{0}, {1}}
+		if operands == 2 {
+			choices = [][]int{{0, 1}, {1, 0}, {0, 0}, {1, 1}}
+		}
+		for _, sources := range choices {
+			for _, imm := range imms {
+				if s := (&shuffle{name: name, imm: imm, operands: sources}); t.trace(s, bits) {
+					all = append(all, s)
+				}
+			}
+		}
+	}
+	every := func(count, step int) (imms []int) {
+		for imm := 0; imm < count; imm += step {
+			imms = append(imms, imm)
+		}
+		return imms
+	}
+	width := bits / t.of.Bits
+	add("", 1, noImm)
+	if bits < 512 {
+		add("vpblendd", 2, every(1<<(bits/32), 1)...)
+	} else if width <= 8 {
+		add("vpblendm"+t.lane(), 2, every(1<<width, 1)...)
+	}
+	for _, name := range []string{"vpunpckldq", "vpunpckhdq", "vpunpcklqdq", "vpunpckhqdq"} {
+		add(name, 2, noImm)
+	}
+	add("vpshufd", 1, every(256, 1)...)
+	add("vshufps", 2, every(256, 1)...)
+	add("vshufpd", 2, every(1<<(bits/64), 1)...)
+	add("vpalignr", 2, 4, 8, 12)
+	switch bits {
+	case 128:
+		add("vinsertps", 2, every(256, 16)...)
+	case 256:
+		add("vperm2i128", 2, 0x20, 0x21, 0x30, 0x31)
+	case 512:
+		add("vshufi32x4", 2, every(256, 1)...)
+	}
+	if bits > 128 {
+		add("vpermq", 1, every(256, 1)...)
+		all = append(all, &shuffle{name: "vpshufb", reach: inBlock}, &shuffle{name: "vperm" + t.lane(), reach: anyLane})
+	}
+	if t.avx512() {
+		add("valign"+t.lane(), 2, every(width, 1)...)
+		all = append(all, &shuffle{name: "vpermi2" + t.lane(), reach: twoSources})
+	}
+	return all
+}
+
+const noImm = -1
+
+// laneMachine runs one instruction on registers whose 32-bit lanes hold their own numbers.
+type laneMachine struct {
+	asm.Machine
+	pool   *term.Pool
+	regs   map[asm.Reg]term.Vector
+	memory string
+}
+
+func (m *laneMachine) Pool() *term.Pool                    { return m.pool }
+func (m *laneMachine) Reg(r asm.Reg) term.Vector           { return m.regs[r.Whole()] }
+func (m *laneMachine) SetReg(r asm.Reg, words term.Vector) { m.regs[r.Whole()] = words }
+func (m *laneMachine) Load(_ *term.Term, bits int, _ *term.Term) *term.Term {
+	return m.pool.Const(bits, uint64(binary.LittleEndian.Uint16([]byte(m.memory))))
+}
+
+// trace finds a fixed shuffle's pattern, and reports whether it moves whole elements.
+func (t x86) trace(s *shuffle, bits int) bool {
+	var b asm.Body
+	sources := [2]asm.Reg{b.NewReg(asm.Vector, bits), b.NewReg(asm.Vector, bits)}
+	m := &laneMachine{pool: term.NewPool(), regs: map[asm.Reg]term.Vector{}}
+	for side, r := range sources {
+		for word := range bits / 64 {
+			low := uint64(side*bits/32 + 2*word)
+			m.regs[r.Whole()] = append(m.regs[r.Whole()], m.pool.Const(64, (low+1)<<32|low))
+		}
+	}
+	result := t.shuffle(&b, hop{shuffle: s}, sources)
+	for _, in := range b.Code {
+		if mem, _ := in.Memory(); mem != nil {
+			m.memory = mem.Constant
+		}
+		in.Form.Meaning(m, &in)
+	}
+	per := uint64(t.of.Bits / 32)
+	for i, lane := range m.Reg(result)[:bits/64].Lanes(32) {
+		from, _ := lane.Value()
+		if at := uint64(i) / per; uint64(i)%per == 0 {
+			s.pattern[at] = int8(from / per)
+		}
+		if from != uint64(s.pattern[uint64(i)/per])*per+uint64(i)%per {
+			return false
+		}
+	}
+	return true
+}
+
+// constant loads read-only bytes into a register. Unless the register will be overwritten, an earlier load serves.
+func constant(b *asm.Body, file asm.File, data []byte, shared bool) asm.Reg {
+	for i := 0; shared && i < len(b.Code); i++ {
+		if mem, _ := b.Code[i].Memory(); mem != nil && mem.Constant == string(data) && len(b.Code[i].Args) == 2 &&
+			(i+1 == len(b.Code) || b.Code[i+1].Args[0] != b.Code[i].Args[0]) {
+			return b.Code[i].Args[0].Reg
+		}
+	}
+	if file == asm.Predicate {
+		return define(b, file, 64, "kmovw", asm.Constant(data))
+	}
+	r := b.NewReg(file, 8*len(data))
+	b.Emit(amd64.ISA.Move(asm.R(r), asm.Constant(data)))
+	return r
+}
+
+func predicate(b *asm.Body, lanes int) asm.Reg {
+	return constant(b, asm.Predicate, binary.LittleEndian.AppendUint16(nil, uint16(lanes)), true)
+}
+
+func masked(in asm.Inst, mask asm.Reg, zeroing bool) asm.Inst {
+	in.Mask, in.Zeroing = mask, zeroing
+	return in
+}
+
+func (t x86) shuffle(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg {
+	bits := int(sources[0].Bits)
+	if h.reach != fixed {
+		return t.shuffleByTable(b, h, sources)
+	}
+	var operands []asm.Operand
+	for _, side := range h.operands {
+		operands = append(operands, asm.R(sources[side]))
+	}
+	switch {
+	case h.name == "":
+		return operands[0].Reg
+	case h.name == "vpblendm"+t.lane():
+		mask, r := predicate(b, h.imm), b.NewReg(asm.Vector, bits)
+		b.Emit(masked(amd64.Inst(h.name, asm.R(r), operands[0], operands[1]), mask, false))
+		return r
+	case h.imm != noImm:
+		operands = append(operands, asm.Imm(int64(h.imm)))
+	}
+	return define(b, asm.Vector, bits, h.name, operands...)
+}
+
+func (t x86) shuffleByTable(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg {
+	bits, size := int(sources[0].Bits), t.of.Bytes()
+	width := bits / t.of.Bits
+	source, indices := asm.R(sources[int(h.pattern[0])/width]), make([]byte, bits/8)
+	for lane, place := range h.pattern[:width] {
+		switch h.reach {
+		case inBlock:
+			for i := range size {
+				indices[lane*size+i] = byte(int(place)*size%16 + i)
+			}
+		case anyLane:
+			indices[lane*size] = byte(int(place) % width)
+		default:
+			indices[lane*size] = byte(place)
+		}
+	}
+	switch h.reach {
+	case inBlock:
+		return define(b, asm.Vector, bits, h.name, source, asm.Constant(indices))
+	case anyLane:
+		return define(b, asm.Vector, bits, h.name, asm.R(constant(b, asm.Vector, indices, true)), source)
+	}
+	r := constant(b, asm.Vector, indices, false)
+	b.Emit(amd64.Inst(h.name, asm.R(r), asm.R(sources[0]), asm.R(sources[1])))
+	return r
+}
+
+func (t x86) exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg) {
+	return t.minAndMax(b, x, y, f == minXor)
+}
+
+func (t x86) exchangeWithin(b *asm.Body, v, partners asm.Reg, greater int, byMask bool) asm.Reg {
+	if byMask {
+		mask := predicate(b, greater)
+		r := define(b, asm.Vector, int(v.Bits), t.extreme("min"), asm.R(v), asm.R(partners))
+		b.Emit(masked(amd64.Inst(t.extreme("max"), asm.R(r), asm.R(v), asm.R(partners)), mask, false))
+		return r
+	}
+	imm := 0
+	for i := range int(v.Bits) / 32 {
+		imm |= greater >> (i * 32 / t.of.Bits) & 1 << i
+	}
+	least, most := t.minAndMax(b, v, partners, false)
+	return define(b, asm.Vector, int(v.Bits), "vpblendd", asm.R(least), asm.R(most), asm.Imm(int64(imm)))
+}
+
+func (t x86) span(p piece, bits int) asm.Operand {
+	if !p.masked {
+		bits = p.count * t.of.Bits
+	}
+	return asm.At(asm.Array, p.first*t.of.Bytes(), bits)
+}
+
+var narrowMoves = map[uint16]string{32: "vmovd", 64: "vmovq"}
+
+func (t x86) loadLanes(b *asm.Body, bits int, register []piece) asm.Reg {
+	first := t.span(register[0], bits)
+	r := b.NewReg(asm.Vector, max(128, int(first.Mem.Bits)))
+	switch {
+	case register[0].masked:
+		b.Emit(masked(amd64.Inst(fmt.Sprint("vmovdqu", t.of.Bits), asm.R(r), first), predicate(b, 1<<register[0].count-1), true))
+	case first.Mem.Bits < 128:
+		b.Emit(amd64.Inst(narrowMoves[first.Mem.Bits], asm.R(r), first))
+	default:
+		b.Emit(amd64.ISA.Move(asm.R(r), first))
+	}
+	switch r = r.As(bits); {
+	case len(register) == 1:
+		return r
+	case bits == 128:
+		return define(b, asm.Vector, bits, "vmovhps", asm.R(r), t.span(register[1], bits))
+	}
+	return define(b, asm.Vector, bits, map[int]string{256: "vinserti128", 512: "vinserti64x4"}[bits], asm.R(r), t.span(register[1], bits), asm.Imm(1))
+}
+
+func (t x86) storeLanes(b *asm.Body, r asm.Reg, register []piece) {
+	for _, p := range register {
+		switch to := t.span(p, int(r.Bits)); {
+		case p.masked:
+			b.Emit(masked(amd64.Inst(fmt.Sprint("vmovdqu", t.of.Bits), to, asm.R(r)), predicate(b, 1<<p.count-1), false))
+		case p.lane > 0 && r.Bits == 128:
+			b.Emit(amd64.Inst("vmovhps", to, asm.R(r)))
+		case p.lane > 0:
+			b.Emit(amd64.Inst(map[uint16]string{256: "vextracti128", 512: "vextracti64x4"}[r.Bits], to, asm.R(r), asm.Imm(1)))
+		case to.Mem.Bits < 128:
+			b.Emit(amd64.Inst(narrowMoves[to.Mem.Bits], to, asm.R(r.As(128))))
+		default:
+			b.Emit(amd64.ISA.Move(to, asm.R(r.As(int(to.Mem.Bits)))))
+		}
+	}
+}

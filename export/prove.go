@@ -1,0 +1,122 @@
+package export
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/task"
+	"github.com/whittle/whittle/verifier"
+)
+
+// obligation is a function as it was built, and what it must do.
+type obligation struct {
+	what       string
+	program    *lift.Program
+	task       task.Task
+	convention *asm.Convention
+	batch      bool
+}
+
+// proveStored proves each kernel.s as it is now, and recovers its body.
+func (e *exporter) proveStored(ctx context.Context) error {
+	loader := verifier.Loader{ISA: amd64.ISA, Compiler: e.Compiler}
+	var variants []*variant
+	var stored []obligation
+	for _, r := range e.Routines {
+		for _, v := range r.Variants {
+			program, _, err := loader.Load(ctx, v.path, r.Task.Symbol())
+			if err != nil {
+				return err
+			}
+			variants, stored = append(variants, v), append(stored, obligation{what: v.path, program: program, task: r.Task})
+		}
+	}
+	if err := e.prove(ctx, stored); err != nil {
+		return err
+	}
+	for i, v := range variants {
+		var err error
+		v.needs = stored[i].program.Needs()
+		if v.body, err = stored[i].program.Body(); err == nil {
+			v.Level, err = levelOf(v.needs)
+		}
+		if err != nil {
+			return fmt.Errorf("%s is right, but cannot be exported: %w", v.path, err)
+		}
+	}
+	return nil
+}
+
+func (e *exporter) proveBuilt(ctx context.Context) error { return e.prove(ctx, e.pending) }
+
+func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, o := range obligations {
+		group.Go(func() error {
+			report, err := verifier.Verifier{Z3: e.Z3, Convention: o.convention, Counted: o.batch}.Verify(ctx, o.program, o.task)
+			switch r := report.Refutation; {
+			case err != nil:
+				return err
+			case r != nil:
+				return fmt.Errorf("%s %w, so nothing was written: %s, on the input %s", o.what, ErrRefuted, r.Detail, strings.Join(r.Input, " "))
+			case report.Verdict != verifier.Proved:
+				return fmt.Errorf("%s %w, so nothing was written: %s", o.what, ErrUndecided, report.Reason)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// built is a kernel or its batch form under one convention.
+type built struct {
+	routine  *routine
+	variant  *variant
+	function *asm.Function
+	batch    bool
+}
+
+func (e *exporter) build(convention *asm.Convention) (all []built, err error) {
+	for _, r := range e.Routines {
+		for _, v := range r.Variants {
+			single, err := asm.Assign(amd64.ISA, v.body, convention)
+			if err != nil {
+				return nil, err
+			}
+			batch, err := asm.AssignLoop(amd64.ISA, v.body, convention, r.Task.Bytes())
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, built{r, v, single, false}, built{r, v, batch, true})
+		}
+	}
+	return all, nil
+}
+
+// require decodes the functions from an ELF file, and queues their proofs.
+func (e *exporter) require(file []byte, functions []built, symbol func(built) string) error {
+	object, err := lift.Open(amd64.ISA, file)
+	if err != nil {
+		return err
+	}
+	for _, b := range functions {
+		what := fmt.Sprintf("%s, as built for %s,", symbol(b), b.function.Convention.Name)
+		program, err := object.Program(symbol(b))
+		if err != nil {
+			return fmt.Errorf("%s %w: %w", what, ErrUndecided, err)
+		}
+		if l, err := levelOf(program.Needs()); err != nil || l.Rank > b.variant.Level.Rank {
+			return fmt.Errorf("%s %w: it needs %v, which its CPU test does not cover", what, ErrRefuted, program.Needs())
+		}
+		e.pending = append(e.pending, obligation{what, program, b.routine.Task, b.function.Convention, b.batch})
+	}
+	return nil
+}

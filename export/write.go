@@ -1,0 +1,91 @@
+package export
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/whittle/whittle/internal/provenance"
+)
+
+// Files lists the names of the export's files, within its folder.
+func (b *Bundle) Files() []string { return slices.Sorted(maps.Keys(b.files)) }
+
+func (b *Bundle) path(name string) string { return filepath.Join(b.dir, filepath.FromSlash(name)) }
+
+// exported matches the opening of a file that an export wrote.
+var exported = regexp.MustCompile(`^(//go:build .*\s+)?(//|/\*|#|;) ` + provenance.Marker + `.*\n.*Command: whittle export `)
+
+// isEarlier reports whether a file is from an earlier export with the same prefix.
+func (b *Bundle) isEarlier(name string) bool {
+	if !regexp.MustCompile(`^` + b.stem + `(_portable|_cgo|_test|(_linux|_darwin|_windows)?_amd64)?\.\w+$`).MatchString(name) {
+		return false
+	}
+	data, err := os.ReadFile(b.path(name))
+	return err == nil && exported.Match(data)
+}
+
+// leftovers are the files of an earlier export that this one does not have.
+func (b *Bundle) leftovers() (names []string) {
+	entries, _ := os.ReadDir(b.dir) // a missing folder has none
+	for _, entry := range entries {
+		if b.files[entry.Name()] == nil && b.isEarlier(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func (b *Bundle) checkOwnership() error {
+	for _, name := range b.Files() {
+		switch data, err := os.ReadFile(b.path(name)); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return fmt.Errorf("cannot write the export: %w", err)
+		case !exported.Match(data):
+			return fmt.Errorf("%s was not written by whittle export, so nothing was written: move it, or choose another --out or --prefix", b.path(name))
+		}
+	}
+	return nil
+}
+
+// Stale lists the files that Write would create, change or remove. Line ends do not count, since git may convert them.
+func (b *Bundle) Stale() []string {
+	stale := slices.DeleteFunc(b.Files(), func(name string) bool {
+		data, err := os.ReadFile(b.path(name))
+		return err == nil && bytes.Equal(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), b.files[name])
+	})
+	return append(stale, b.leftovers()...)
+}
+
+// Write writes the files, and removes those that an earlier export with the same prefix left.
+func (b *Bundle) Write() error {
+	err := b.writeFiles()
+	for _, name := range b.leftovers() {
+		if err == nil {
+			err = os.Remove(b.path(name))
+		}
+	}
+	return err
+}
+
+func (b *Bundle) writeFiles() error {
+	for _, name := range b.Files() {
+		dir := filepath.Dir(b.path(name))
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		if err := renameio.WriteFile(b.path(name), b.files[name], 0o644, renameio.WithTempDir(dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package rundir
+
+import (
+	"github.com/whittle/whittle/bench"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/observe"
+	"github.com/whittle/whittle/models"
+	"github.com/whittle/whittle/verifier"
+)
+
+// FormatVersion is the version of run.json, result.json and the lines of history.jsonl.
+const FormatVersion = 1
+
+// Run is run.json.
+type Run struct {
+	Version int      `json:"version"`
+	Whittle string   `json:"whittle"`
+	Command []string `json:"command"`
+	Seed    uint64   `json:"seed"`
+	CPU     string   `json:"cpu"`
+	// Settings are the flags that decide the result, which a resumed run must keep.
+	Settings map[string]string `json:"settings"`
+	// Kernels are the folders that the run writes, in order.
+	Kernels []string `json:"kernels"`
+}
+
+// Iteration is one line of history.jsonl.
+type Iteration struct {
+	Version int    `json:"version"`
+	Symbol  string `json:"symbol"`
+	// Steps counts the steps of this task so far.
+	Steps int `json:"steps"`
+	// Reward is the mean over the episodes, and BestCost the least cost so far, in comparators.
+	Reward            observe.Reward `json:"reward"`
+	BestCost          float64        `json:"best_cost"`
+	EntropyBonus      float64        `json:"entropy_bonus"`
+	ExplainedVariance float64        `json:"explained_variance"`
+	models.Stats
+}
+
+// Basis says where a result's times come from.
+type Basis string
+
+// The bases.
+const (
+	Measured  Basis = "measured"
+	Estimated Basis = "estimated"
+	NotRun    Basis = "not run"
+)
+
+// Result is result.json.
+type Result struct {
+	Version   int    `json:"version"`
+	Symbol    string `json:"symbol"`
+	Task      string `json:"task"`
+	Type      string `json:"type"`
+	ISA       string `json:"isa"`
+	Rules     string `json:"rules"`
+	Objective string `json:"objective"`
+	CPU       string `json:"cpu"`
+
+	// Interrupted marks the best that a search had when it was stopped.
+	Interrupted bool    `json:"interrupted"`
+	Steps       int     `json:"steps"`
+	Seconds     float64 `json:"seconds"`
+
+	Times Basis `json:"times"`
+	// TimesNote says why times are not measured.
+	TimesNote string `json:"times_note,omitempty"`
+
+	Kernel     Kernel   `json:"kernel"`
+	Candidates []Kernel `json:"candidates"`
+	// Baselines are Batcher's network from each compiler. Peer indexes the best one that has the same CPU features.
+	Baselines []Figures `json:"baselines"`
+	Peer      int       `json:"peer"`
+	// Gain is the peer's figure for the objective over the kernel's, or zero if there is none.
+	Gain float64 `json:"gain"`
+	// BeatsPeer is false where the gain is none, or within the noise.
+	BeatsPeer bool `json:"beats_peer"`
+	// EmptyCall is the throughput of a function that only returns. No figure has it subtracted.
+	EmptyCall *bench.Timing `json:"empty_call,omitempty"`
+	// RankCorrelation is Spearman's, between the cost table and the stopwatch over Timed candidates.
+	RankCorrelation *float64 `json:"rank_correlation,omitempty"`
+	Timed           int      `json:"timed"`
+}
+
+// Figures are the sizes and times of one function.
+type Figures struct {
+	FoundBy string `json:"found_by"`
+	// Length leaves out the return, the landing pad and saves of registers. WholeLength has them.
+	Length      int           `json:"length"`
+	WholeLength int           `json:"whole_length"`
+	Comparators int           `json:"comparators"`
+	Bytes       int           `json:"bytes"`
+	Throughput  *bench.Timing `json:"throughput,omitempty"`
+	Latency     *bench.Timing `json:"latency,omitempty"`
+}
+
+// Kernel is a proved function in the run folder.
+type Kernel struct {
+	Figures
+	// File is relative to the result's folder.
+	File     string           `json:"file"`
+	Features []string         `json:"features"`
+	Network  []env.Comparator `json:"network"`
+	// Pareto marks a kernel that no other one beats in length, bytes, latency and throughput at once.
+	Pareto       bool           `json:"pareto"`
+	Proof        verifier.Proof `json:"proof"`
+	ProofSeconds float64        `json:"proof_seconds"`
+}
+
+// Of returns the figure for an objective, or zero if there is none.
+func (f Figures) Of(objective env.Objective) float64 {
+	switch {
+	case objective == env.Length:
+		return float64(f.Length)
+	case objective == env.Comparators:
+		return float64(f.Comparators)
+	case objective == env.Size:
+		return float64(f.Bytes)
+	case objective == env.Latency && f.Latency != nil:
+		return f.Latency.Cycles
+	case objective == env.Throughput && f.Throughput != nil:
+		return f.Throughput.Cycles
+	}
+	return 0
+}
