@@ -18,7 +18,7 @@ const (
 	reviewHalfLife = 30
 	// A plateau is this many iterations, for each step of an episode, with no better best or mean return.
 	patiencePerStep = 0.75
-	minPatience     = 4
+	minPatience     = 10
 	maxPatience     = 20
 	meanSmoothing   = 0.3
 	meanGain        = 0.02

@@ -179,13 +179,9 @@ func (g *placeGame) Step(action int) (Game, observe.Reward, observe.Status) {
 	chosen.before = g.last
 	next := g.state(&chosen, g.layer+int(flag(g.last != nil && chosen.stores == nil)), g.spent.plus(chosen.price))
 	reward := observe.Reward{Cost: g.estimate(g.spent) - g.estimate(next.spent)}
-	switch {
-	case chosen.stores != nil:
+	if chosen.stores != nil { // any wish has a route, so this game is never cut off
 		reward.Outcome = finishBonus
 		return next, reward, observe.Finished
-	case next.Count() == 0:
-		reward.Outcome = cutOffPenalty
-		return next, reward, observe.CutOff
 	}
 	return next, reward, observe.Playing
 }

@@ -62,9 +62,9 @@ func (j *job) searchLanes(guide models.Backend) {
 // searchLayers returns the shallowest networks that it finds. With a guide it runs both beams:
 // which network shuffles cheaply is hard to foresee, so variety pays.
 func (j *job) searchLayers(budget context.Context, guide models.Backend) (found []agent.Episode[env.Game]) {
-	game, count := env.NewLayers(j.config(j.task)), 48
+	game, count := env.NewLayers(j.config(j.task)), 64
 	if j.task.N > 8 {
-		count = 16
+		count = 48
 	}
 	beams := []agent.Beam[env.Game]{{Width: layerBeamWidth}}
 	if guide != nil {

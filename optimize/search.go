@@ -35,7 +35,7 @@ func describeBest(archive *agent.Archive[env.Game]) string {
 		return "nothing finished yet"
 	}
 	best := archive.Episodes[0].End
-	return fmt.Sprintf("best: %d instructions, %d comparators", len(best.Body().Code), len(best.Network()))
+	return fmt.Sprintf("best so far: %d instructions, %d comparators", len(best.Body().Code), len(best.Network()))
 }
 
 // search fills the list of candidates.

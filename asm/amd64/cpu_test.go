@@ -228,7 +228,7 @@ func TestDamagedEncodingsAreRefusedOrAgreeWithTheCPU(t *testing.T) {
 }
 
 func staysInHarness(in asm.Decoded) bool {
-	if mem, _ := in.Memory(); mem != nil && (in.Relative || mem.Base != general(rdi, 64) || mem.Index.Valid() || mem.Disp < 0 || mem.Disp > 128) {
+	if mem, _ := in.Memory(); mem != nil && (in.Relative || mem.Bits == 0 || mem.Base != general(rdi, 64) || mem.Index.Valid() || mem.Disp < 0 || mem.Disp > 128) {
 		return false
 	}
 	return in.Form.Flow == asm.Next && in.Form.Class != "stack" && len(host.Missing(in.Needs)) == 0 &&

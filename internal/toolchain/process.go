@@ -34,6 +34,8 @@ type Command struct {
 	Env     []string // added to this process's environment
 	Stdin   []byte
 	Timeout time.Duration
+	// Usage, if set, receives what Run's child used.
+	Usage *syscall.Rusage
 }
 
 // ExitError reports a child that failed.
@@ -59,6 +61,9 @@ func (c Command) Run(ctx context.Context) ([]byte, error) {
 	child, err := c.start(limited, bytes.NewReader(c.Stdin), stdout)
 	if err == nil {
 		err = child.wait()
+		if usage, ok := child.cmd.ProcessState.SysUsage().(*syscall.Rusage); ok && c.Usage != nil {
+			*c.Usage = *usage
+		}
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -1,0 +1,173 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/bench"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/rundir"
+	"github.com/whittle/whittle/internal/testkit"
+	"github.com/whittle/whittle/internal/toolchain"
+	"github.com/whittle/whittle/optimize"
+	"github.com/whittle/whittle/task"
+)
+
+// runs holds the run folders that the tests export. Between them they have spills, tables, masks and every level of CPU.
+var runs string
+
+func TestMain(m *testing.M) {
+	var err error
+	if runs, err = os.MkdirTemp("", "whittle-"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(runs)
+	err = errors.Join(
+		makeRun("scalar", "scalar", "sort2..sort5,sort16", task.I32), makeRun("avx2", "avx2", "sort4,sort7", task.I32),
+		makeRun("avx512", "avx512", "sort7,sort16", task.I32), makeRun("wide", "avx512", "sort2,sort7", task.U64),
+		makeRun("small", "alphadev", "sort5", task.I32))
+	if err != nil {
+		log.Panic(err)
+	}
+	m.Run()
+}
+
+func makeRun(name, rules, tasks string, of task.Type) error {
+	o := optimize.Options{Objective: env.Length, Search: optimize.Beam, BeamWidth: 10, Samples: 1, Seed: 1}
+	var errs [5]error
+	o.Tasks, errs[0] = task.ParseList(tasks, []task.Type{of})
+	o.Rules, errs[1] = env.ParseRules(amd64.ISA, rules, nil)
+	o.CPU, errs[2] = bench.ParseCPU("icelake")
+	o.Z3, errs[3] = toolchain.Z3.Find("")
+	o.Compiler, errs[4] = toolchain.NewCompiler("", amd64.ISA.GNUName)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	dir, err := rundir.Create(filepath.Join(runs, name), rundir.Run{Kernels: o.Folders()}, rundir.Refuse)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return optimize.Run(context.Background(), o, dir)
+}
+
+var allRuns = []string{"scalar", "avx2", "avx512", "wide"}
+
+func prepare(t *testing.T, o Options, names ...string) (*Bundle, error) {
+	t.Helper()
+	for _, name := range names {
+		o.Runs = append(o.Runs, filepath.Join(runs, name))
+	}
+	o.Z3, o.Compiler = testkit.Find(t, toolchain.Z3), testkit.Compiler(t)
+	return Prepare(t.Context(), o)
+}
+
+// write exports into a new folder outside the checkout, unless the options name one.
+func write(t *testing.T, o Options, names ...string) (dir string) {
+	t.Helper()
+	if o.Out == "" {
+		o.Out = t.TempDir()
+	}
+	bundle, err := prepare(t, o, names...)
+	testkit.Must(t, err)
+	testkit.Must(t, bundle.Write())
+	return o.Out
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	testkit.Must(t, err)
+	return string(data)
+}
+
+func TestBadRequestsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
+	for want, c := range map[string]struct {
+		Options
+		file, text string
+	}{
+		"cgo, gas, go, llvm, rust": {Options: Options{Format: "wasm"}},
+		"linux, darwin, windows":   {Options: Options{Format: "gas", OS: "plan9"}},
+		`prefix "9x"`:              {Options: Options{Format: "gas", Prefix: "9x"}},
+		`prefix "a*/b"`:            {Options: Options{Format: "gas", Prefix: "a*/b"}},
+		`name "func"`:              {Options: Options{Format: "go", Package: "func"}},
+		`name "my-kernels"`:        {Options: Options{Format: "cgo", Package: "my-kernels"}},
+		`name "fn"`:                {Options: Options{Format: "rust", Package: "fn"}},
+		"not written by whittle":   {Options{Format: "gas"}, "whittle_kernels.h", "/* mine */"},
+		"Cargo.toml was not":       {Options{Format: "rust"}, "Cargo.toml", "[package]"},
+		"defines Sort5Int32":       {Options{Format: "go"}, "mine.go", "package p\nfunc Sort5Int32() {}"},
+		"defines sort5_i32":        {Options{Format: "gas"}, "mine.c", "void sort5_i32(int *a)\n{}"},
+		"is in package p, not q":   {Options{Format: "go", Package: "q"}, "mine.go", "package p"},
+		"use --format cgo":         {Options{Format: "go"}, "mine.go", "package p\nimport \"C\""},
+	} {
+		if c.Out = t.TempDir(); c.file != "" {
+			testkit.Write(t, c.Out, c.file, c.text)
+		}
+		_, err := prepare(t, c.Options, "small")
+		if entries, _ := os.ReadDir(c.Out); err == nil || !strings.Contains(err.Error(), want) || len(entries) != min(1, len(c.file)) {
+			t.Errorf("got %v and %d files, want %q", err, len(entries), want)
+		}
+	}
+}
+
+func TestTamperedRunsAreRefused(t *testing.T) {
+	const folder = "sort5_i32/amd64-alphadev/"
+	for want, edit := range map[string][3]string{
+		"is refuted":       {folder + "kernel.s", "cmovl ", "cmovb "},
+		"does not sort":    {folder + "result.json", `"low": 0`, `"low": 4`},
+		"clash of symbols": {folder + "result.json", `"task": "sort5"`, `"task": "sort4"`},
+		"upgrade Whittle":  {"run.json", `"version": 1`, `"version": 2`},
+		"not named SYMBOL": {"run.json", `"sort5_i32/`, `"../sort5_i32/`},
+		"is damaged":       {folder + "result.json", "{", "["},
+	} {
+		run := t.TempDir()
+		testkit.Must(t, os.CopyFS(run, os.DirFS(filepath.Join(runs, "small"))))
+		testkit.Write(t, run, edit[0], strings.Replace(read(t, run, edit[0]), edit[1], edit[2], 1))
+		if _, err := prepare(t, Options{Runs: []string{run}, Format: "gas", Out: t.TempDir()}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestChoicesAreExplained(t *testing.T) {
+	bundle, err := prepare(t, Options{Format: "llvm", Out: t.TempDir()}, "small", "scalar", "small")
+	testkit.Must(t, err)
+	if len(bundle.Notes) != 2 || !strings.Contains(bundle.Notes[0], "alphadev rules: took") || !strings.Contains(bundle.Notes[1], "took "+filepath.Join(runs, "scalar")) {
+		t.Errorf("%q", bundle.Notes)
+	}
+	bundle, err = prepare(t, Options{Format: "gas", Out: t.TempDir()}, "wide")
+	if err != nil || !slices.ContainsFunc(bundle.Warnings, func(w string) bool { return strings.HasPrefix(w, "sort7_u64 has only an AVX-512 kernel") }) {
+		t.Errorf("%v, %v", bundle, err)
+	}
+}
+
+func TestExportsAreRepeatableAndReplaceTheirOwnFiles(t *testing.T) {
+	o := Options{Format: "cgo", Package: "p"}
+	o.Out = write(t, o, "small")
+	stale := func() string {
+		bundle, err := prepare(t, o, "small")
+		testkit.Must(t, err)
+		return strings.Join(bundle.Stale(), " ")
+	}
+	const header = "whittle_kernels.h"
+	testkit.Write(t, o.Out, header, strings.ReplaceAll(read(t, o.Out, header), "\n", "\r\n"))
+	if got := stale(); got != "" {
+		t.Errorf("stale at once: %s", got)
+	}
+	testkit.Write(t, o.Out, header, read(t, o.Out, header)+"int x;")
+	if got := stale(); got != header {
+		t.Errorf("stale after an edit: %s", got)
+	}
+	o.Format = "go"
+	write(t, o, "small")
+	if left, _ := filepath.Glob(filepath.Join(o.Out, "*.[chS]")); len(left) > 0 || stale() != "" {
+		t.Errorf("left behind: %v", left)
+	}
+}
