@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, unconvert, unparam]
   settings:
+    misspell:
+      ignore-rules: [rela] # an ELF section type
     errcheck:
       exclude-functions:
         - fmt.Fprintln

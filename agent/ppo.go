@@ -66,6 +66,10 @@ type stream[E Env[E]] struct {
 	games    []int
 }
 
+// Explore raises the entropy bonus to its most, from where it is steered down. Actions that mirror
+// each other hold entropy up by themselves, so steering alone would never undo an easier game's habits.
+func (p *PPO[E]) Explore() { p.EntropyBonus = maxBonus }
+
 // Iterate plays one batch with the current policy, and learns from it.
 func (p *PPO[E]) Iterate(lesson Lesson[E]) (Iteration[E], error) {
 	var streams [rollouts]stream[E]

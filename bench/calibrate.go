@@ -15,6 +15,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/task"
 )
 
@@ -120,8 +122,11 @@ func (s *Stopwatch) Calibrate(ctx context.Context, cpu CPU) (*Costs, error) {
 
 // measurements are what calibration saw, in cycles.
 type measurements struct {
-	Call    float64 `json:"call"`
-	Width   float64 `json:"width"`
+	Call  float64 `json:"call"`
+	Width float64 `json:"width"`
+	// Narrow and Wide are the times of the two shapes, or zero without AVX2.
+	Narrow  float64 `json:"narrow"`
+	Wide    float64 `json:"wide"`
 	Classes []pace  `json:"classes"`
 }
 
@@ -140,6 +145,16 @@ func (s *Stopwatch) measure(ctx context.Context, trials []trial) (m measurements
 		names = append(names, fmt.Sprint("chain", i), fmt.Sprint("spread", i))
 		source.WriteString(t.source(names[len(names)-2], 1) + t.source(names[len(names)-1], manyChains))
 	}
+	vectors := slices.ContainsFunc(trials, func(t trial) bool { return t.minBits > 0 })
+	for i, shape := range [][]asm.Inst{narrowShape(), wideShape()} {
+		if vectors {
+			names = append(names, fmt.Sprint("shape", i))
+			fmt.Fprintf(&source, ".globl shape%d\n.p2align 6\nshape%[1]d:\n", i)
+			for _, in := range shape {
+				source.WriteString(amd64.ISA.Format(in, asm.Names{}) + "\n")
+			}
+		}
+	}
 	object, err := s.compiler.Compile(ctx, "probes.s", source.String()+".bss\n.p2align 6\nscratch: .zero 256\n")
 	if err != nil {
 		return m, err
@@ -153,6 +168,9 @@ func (s *Stopwatch) measure(ctx context.Context, trials []trial) (m measurements
 		return m, err
 	}
 	m.Call, m.Width = timings[0].Cycles, (probeLength+5)/timings[1].Cycles
+	if vectors {
+		m.Narrow, m.Wide = timings[len(timings)-2].Cycles, timings[len(timings)-1].Cycles
+	}
 	for i, t := range trials {
 		m.Classes = append(m.Classes, pace{fmt.Sprint(t.class, "/", 128<<t.width), timings[2+2*i].Cycles / probeLength, probeLength / timings[3+2*i].Cycles})
 	}
@@ -193,6 +211,9 @@ func (m measurements) applyTo(cpu CPU) *Costs {
 		}
 		cost.Uses = slices.Repeat([]Ports{ports}, max(1, int(math.Round(float64(want)/seen.PerCycle))))
 		c.Classes[t.class] = &class
+	}
+	if m.Narrow > 0 {
+		c.fitShapes(m.Narrow, m.Wide)
 	}
 	return &c
 }

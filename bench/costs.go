@@ -15,6 +15,8 @@ type Costs struct {
 	Width int `json:"width"`
 	// Window is how many operations can wait for their operands.
 	Window int `json:"window"`
+	// Friction is the cycles for each instruction that a real scheduler loses to a perfect one.
+	Friction float64 `json:"friction"`
 	// Call is the cycles that a call and its loop keep the front end busy.
 	Call float64 `json:"call"`
 	// Forwarding is the cycles from a store to a load of some of its bytes. Stall is the same for a

@@ -46,7 +46,7 @@ func (c *Costs) Estimate(code []asm.Inst, mode Mode) float64 {
 	for range calls {
 		m.call(code, works)
 	}
-	return float64(m.last-start) / float64(calls)
+	return float64(m.last-start)/float64(calls) + c.Friction*float64(len(code))
 }
 
 func (m *core) call(code []asm.Inst, works []work) {

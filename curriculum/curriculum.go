@@ -65,7 +65,10 @@ type Study[E agent.Env[E]] struct {
 }
 
 // Promote moves on to a later stage.
-func (c *Course[E]) Promote(stage int) { c.Stage, c.Place = stage, Place{} }
+func (c *Course[E]) Promote(stage int) {
+	c.Stage, c.Place = stage, Place{}
+	c.PPO.Explore()
+}
 
 // Learn trains on the current stage until its budget is spent or ctx ends, and fills the archive.
 func (c *Course[E]) Learn(ctx context.Context, study Study[E], archive *agent.Archive[E]) error {

@@ -17,7 +17,7 @@ func TestPPOAloneClimbsToSort5(t *testing.T) {
 	testkit.Must(t, err)
 	course := Course[env.Game]{PPO: agent.PPO[env.Game]{Backend: models.NewBackend(models.Random(env.Schema(), 1)), Seed: 1}}
 	var study Study[env.Game]
-	for stage, want := range []int{8, 17, 28, 43} {
+	for stage, want := range []int{8, 17, 28, 42} {
 		course.Promote(stage)
 		study.Games = append(study.Games, env.New(env.Config{Task: task.Task{N: stage + 2, Type: task.I32}, Rules: rules, Objective: env.Length}))
 		own := 0

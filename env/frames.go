@@ -85,6 +85,6 @@ func holds(register []piece) lanes {
 	return out
 }
 
-func (f *frame) String() string {
+func (f *frame) name() string {
 	return fmt.Sprintf("lanes of %s %d-bit register%s", []string{"one", "two"}[len(f.loads)-1], f.bits, []string{"", "s"}[len(f.loads)-1])
 }

@@ -209,7 +209,7 @@ func (g *placeGame) Key() (key, family uint64) {
 
 func (g *placeGame) Network() (network []Comparator) {
 	for _, p := range slices.Concat(g.layers[:g.layer]...) {
-		network = append(network, Comparator{int(p.low), int(p.high), g.frame.String()})
+		network = append(network, Comparator{int(p.low), int(p.high), g.name()})
 	}
 	return append(network, comparators(g.last.tail)...)
 }

@@ -28,8 +28,8 @@ var v3Features = []string{"avx", "avx2", "bmi1", "bmi2", "lzcnt", "movbe", "popc
 
 // allRules lists each ISA's rules from the plainest up.
 var allRules = []Rules{
-	{Name: "alphadev", ISA: amd64.ISA, CFlags: []string{"-march=x86-64"}, templates: newX86},
-	{Name: "scalar", ISA: amd64.ISA, CFlags: []string{"-march=x86-64"}, templates: newX86, memoryOperands: true},
+	{Name: "alphadev", ISA: amd64.ISA, CFlags: []string{"-march=x86-64", "-mgeneral-regs-only"}, templates: newX86},
+	{Name: "scalar", ISA: amd64.ISA, CFlags: []string{"-march=x86-64", "-mgeneral-regs-only"}, templates: newX86, memoryOperands: true},
 	{Name: "avx2", ISA: amd64.ISA, CFlags: []string{"-march=x86-64-v3"}, templates: newX86, memoryOperands: true, vectorBits: 256, Features: v3Features},
 	{Name: "avx512", ISA: amd64.ISA, CFlags: []string{"-march=x86-64-v4"}, templates: newX86, memoryOperands: true, vectorBits: 512,
 		Features: append([]string{"avx512bw", "avx512dq", "avx512f", "avx512vl"}, v3Features...)},

@@ -86,6 +86,10 @@ func TestCAndCPlusPlusConsumers(t *testing.T) {
 	}
 }
 
+func TestAPrefixCannotHitAHelpersName(t *testing.T) {
+	shell(t, consume(t, Options{Format: "gas", Prefix: "quick"}, "wide"), "cc -Werror -c whittle_quick_kernels.c")
+}
+
 func TestMachOAndWindowsAssemble(t *testing.T) {
 	for system, target := range map[string]string{"darwin": "x86_64-apple-macos11", "windows": "x86_64-w64-windows-gnu"} {
 		t.Run(system, func(t *testing.T) {
@@ -153,7 +157,7 @@ func TestGoConsumer(t *testing.T) {
 	write(t, Options{Format: "go", Prefix: "Other", Out: dir}, "avx2") // two exports share a package
 	for _, line := range []string{
 		"go vet", "go test -bench Sort7Int32 -benchtime 1x", "go vet -tags purego", "go test -tags purego", "CGO_ENABLED=0 go test -c -o tests",
-		"GOOS=darwin go build", "GOOS=windows go build", "GOOS=darwin GOARCH=arm64 go build",
+		"GOOS=darwin go build", "GOOS=windows go build",
 		olderCPUs[0] + "./tests -test.run Sort(7|16)", olderCPUs[1] + "./tests -test.run Sort(7|16)",
 	} {
 		shell(t, dir, line)

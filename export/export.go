@@ -41,8 +41,8 @@ type Bundle struct {
 	// Notes say which kernels were chosen, and Warnings what a user may not expect.
 	Notes, Warnings []string
 
-	dir, stem string
-	files     map[string][]byte
+	dir, stem, prefix string
+	files             map[string][]byte
 }
 
 // A stored kernel that does not prove is one of these.
@@ -79,7 +79,7 @@ func Prepare(ctx context.Context, o Options) (*Bundle, error) {
 		return nil, fmt.Errorf("the prefix %q is no valid identifier: use a letter, then up to 63 letters, digits and underscores", o.Prefix)
 	}
 	e := &exporter{Options: o}
-	e.bundle = &Bundle{dir: o.Out, stem: e.Stem(), files: map[string][]byte{}}
+	e.bundle = &Bundle{dir: o.Out, stem: e.Stem(), prefix: o.Prefix, files: map[string][]byte{}}
 	for _, step := range []func(*exporter, context.Context) error{
 		(*exporter).namePackage, (*exporter).choose, (*exporter).proveStored, (*exporter).arrange,
 		formats[o.Format], (*exporter).proveBuilt, (*exporter).checkClashes,

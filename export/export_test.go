@@ -165,6 +165,9 @@ func TestExportsAreRepeatableAndReplaceTheirOwnFiles(t *testing.T) {
 	if got := stale(); got != header {
 		t.Errorf("stale after an edit: %s", got)
 	}
+	if _, err := prepare(t, Options{Format: "rust", Prefix: "b", Out: write(t, Options{Format: "rust", Prefix: "a"}, "small")}, "small"); err == nil || !strings.Contains(err.Error(), `prefix "a"`) {
+		t.Errorf("an export with another prefix may be overwritten: %v", err)
+	}
 	o.Format = "go"
 	write(t, o, "small")
 	if left, _ := filepath.Glob(filepath.Join(o.Out, "*.[chS]")); len(left) > 0 || stale() != "" {

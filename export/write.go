@@ -22,7 +22,9 @@ func (b *Bundle) Files() []string { return slices.Sorted(maps.Keys(b.files)) }
 func (b *Bundle) path(name string) string { return filepath.Join(b.dir, filepath.FromSlash(name)) }
 
 // exported matches the opening of a file that an export wrote.
-var exported = regexp.MustCompile(`^(//go:build .*\s+)?(//|/\*|#|;) ` + provenance.Marker + `.*\n.*Command: whittle export `)
+var exported = regexp.MustCompile(`^(//go:build .*\s+)?(//|/\*|#|;) ` + provenance.Marker + `.*\n.*Command: whittle export (?:.* --prefix (\w+))?`)
+
+func prefixOf(exportedFile []byte) string { return string(exported.FindSubmatch(exportedFile)[3]) }
 
 // isEarlier reports whether a file is from an earlier export with the same prefix.
 func (b *Bundle) isEarlier(name string) bool {
@@ -30,7 +32,7 @@ func (b *Bundle) isEarlier(name string) bool {
 		return false
 	}
 	data, err := os.ReadFile(b.path(name))
-	return err == nil && exported.Match(data)
+	return err == nil && exported.Match(data) && prefixOf(data) == b.prefix
 }
 
 // leftovers are the files of an earlier export that this one does not have.
@@ -52,6 +54,8 @@ func (b *Bundle) checkOwnership() error {
 			return fmt.Errorf("cannot write the export: %w", err)
 		case !exported.Match(data):
 			return fmt.Errorf("%s was not written by whittle export, so nothing was written: move it, or choose another --out or --prefix", b.path(name))
+		case prefixOf(data) != b.prefix:
+			return fmt.Errorf("%s holds an export with the prefix %q, so nothing was written: delete that export, or choose another --out", b.path(name), prefixOf(data))
 		}
 	}
 	return nil

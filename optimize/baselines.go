@@ -10,6 +10,7 @@ import (
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/internal/rundir"
+	"github.com/whittle/whittle/verifier"
 )
 
 // compileBaselines builds Batcher's network with each compiler: as the peer to beat, and, held to
@@ -62,7 +63,7 @@ func (j *job) adopt(baseline *candidate) {
 		return
 	}
 	j.candidates = append(j.candidates, &candidate{
-		Figures: rundir.Figures{FoundBy: baseline.FoundBy}, body: body, network: baseline.network, family: baseline.FoundBy, compiled: true,
+		Figures: rundir.Figures{FoundBy: baseline.FoundBy}, body: body, network: baseline.network, family: baseline.FoundBy, incumbent: true,
 	})
 }
 
@@ -74,4 +75,22 @@ func (j *job) peer() (best int) {
 		}
 	}
 	return best
+}
+
+// recall makes a candidate of what an interrupted run left, so that resuming cannot end worse.
+func (j *job) recall(ctx context.Context) error {
+	results, err := j.dir.Results()
+	i := slices.IndexFunc(results, func(r rundir.Result) bool { return r.Symbol == j.task.Symbol() })
+	if i < 0 {
+		return err
+	}
+	path := j.dir.File(j.Folders()[j.index] + "/" + rundir.KernelFile)
+	program, _, err := verifier.Loader{ISA: j.Rules.ISA, Compiler: j.Compiler}.Load(ctx, path, j.task.Symbol())
+	if err != nil {
+		return err
+	}
+	body, err := program.Body()
+	k := results[i].Kernel
+	j.candidates = append(j.candidates, &candidate{Figures: rundir.Figures{FoundBy: k.FoundBy}, body: body, network: k.Network, family: path, incumbent: true})
+	return err
 }

@@ -21,8 +21,9 @@ type candidate struct {
 	body    asm.Body
 	network []env.Comparator
 	// family groups candidates that are built alike, so that a shortlist can hold some of each.
-	family   string
-	compiled bool
+	family string
+	// incumbent marks what a search has to beat: the compiled network, or the result of an interrupted run.
+	incumbent bool
 	// rival marks a baseline that the gain is counted against: it has no wider vectors than the rules.
 	rival bool
 

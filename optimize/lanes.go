@@ -70,6 +70,9 @@ func (j *job) searchLayers(budget context.Context, guide models.Backend) (found 
 	if guide != nil {
 		beams = slices.Insert(beams, 0, agent.Beam[env.Game]{Width: layerBeamWidth, Guide: guide})
 	}
+	if j.Timeout > 0 && j.Search != Random { // a quick one first, in case time runs out
+		beams = slices.Insert(beams, 0, agent.Beam[env.Game]{Width: layerBeamWidth / 16, Guide: guide})
+	}
 	for _, beam := range beams {
 		archive := &agent.Archive[env.Game]{Size: count}
 		j.report("searching layers", fmt.Sprint("width ", beam.Width))

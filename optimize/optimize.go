@@ -111,6 +111,7 @@ var steps = []struct {
 	run  func(j *job, ctx context.Context) error
 }{
 	{"compiling the baselines", (*job).compileBaselines},
+	{"recalling the result so far", (*job).recall},
 	{"searching", (*job).search},
 	{"shortlisting", (*job).shortlist},
 	{"timing the finalists", (*job).race},
@@ -143,8 +144,11 @@ func Run(ctx context.Context, options Options, dir *rundir.Dir) error {
 }
 
 func (r *runner) prepare(ctx context.Context) (err error) {
-	if r.student, err = resumeStudent(r.dir, r.Options); err != nil || r.NoProof || r.whyNotTimed() != nil {
+	if r.student, err = resumeStudent(r.dir, r.Options); err != nil {
 		return err
+	}
+	if canTime := r.whyNotTimed() == nil; r.NoProof || !canTime {
+		return nil
 	}
 	if r.stopwatch, err = bench.NewStopwatch(ctx, r.Compiler); err == nil && r.Objective.Timed() {
 		r.Progress("", "calibrating the cost table", "")

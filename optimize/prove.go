@@ -26,6 +26,9 @@ func (j *job) prove(ctx context.Context) error {
 			chosen = slices.Clone(j.candidates[:min(j.Samples, len(j.candidates))])
 			others := slices.DeleteFunc(front(j.candidates), func(c *candidate) bool { return slices.Contains(chosen, c) })
 			chosen = append(chosen, spread(others, maxFront)...)
+			if i := slices.IndexFunc(j.candidates, func(c *candidate) bool { return c.incumbent }); j.timed() && i >= 0 && !slices.Contains(chosen, j.candidates[i]) {
+				chosen = append(chosen, j.candidates[i]) // the last timing may yet prefer it
+			}
 		}
 		errs := make([]error, len(chosen))
 		parallel.For(len(chosen), func(i int) { errs[i] = j.proveOne(ctx, chosen[i]) })

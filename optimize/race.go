@@ -17,6 +17,7 @@ const (
 	perFamily   = 24
 	quickRounds = 15
 	finalRounds = 301
+	maxTimings  = 4
 )
 
 // timed reports whether the stopwatch judges this job's candidates.
@@ -68,13 +69,13 @@ func (j *job) shortlist(ctx context.Context) error {
 	if err := j.assignAll(j.candidates); err != nil {
 		return err
 	}
-	// The compiled network wins a tie only where the stopwatch judges, so it goes last.
-	slices.SortStableFunc(j.candidates, func(a, b *candidate) int { return int(flag(a.compiled) - flag(b.compiled)) })
+	// An incumbent wins a tie only where the stopwatch judges, so it goes last.
+	slices.SortStableFunc(j.candidates, func(a, b *candidate) int { return flag(a.incumbent) - flag(b.incumbent) })
 	j.candidates = j.distinct(j.candidates)
 	if j.Objective.Timed() {
 		j.rank(j.candidates)
 		kept := varied(j.candidates, max(perFamily, j.Samples), finalists)
-		j.candidates = slices.DeleteFunc(j.candidates, func(c *candidate) bool { return !c.compiled && !slices.Contains(kept, c) })
+		j.candidates = slices.DeleteFunc(j.candidates, func(c *candidate) bool { return !c.incumbent && !slices.Contains(kept, c) })
 	}
 	err := j.build(ctx, j.candidates)
 	j.rank(j.candidates)
@@ -123,7 +124,19 @@ func (j *job) measure(ctx context.Context) error {
 		return nil
 	}
 	empty := &candidate{subject: j.stopwatch.Empty()}
-	err := j.timeBothWays(ctx, append(all, empty), finalRounds)
-	j.result.Times, j.result.EmptyCall = rundir.Measured, empty.Throughput
-	return err
+	for try := 1; ; try++ {
+		if err := j.timeBothWays(ctx, append(all, empty), finalRounds); err != nil {
+			return err
+		}
+		j.result.Times, j.result.EmptyCall = rundir.Measured, empty.Throughput
+		// A busy neighbour slows some kinds of code more than others. If the choice does not hold, it is made and timed anew.
+		chosen := j.candidates[0]
+		if !j.timed() || try == maxTimings || !slices.ContainsFunc(j.candidates, func(c *candidate) bool {
+			_, beats := compare(j.Objective, c.Figures, chosen.Figures)
+			return beats
+		}) {
+			return nil
+		}
+		j.rank(j.candidates)
+	}
 }

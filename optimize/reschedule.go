@@ -85,8 +85,8 @@ func (j *job) reorder(parent *candidate, rng *rand.Rand, afresh bool) *candidate
 
 // playOff ranks the leaders, the compiled network and the Pareto front in one longer run on fresh data.
 func (j *job) playOff(ctx context.Context, leaders []*candidate) error {
-	compiled := slices.DeleteFunc(slices.Clone(j.candidates), func(c *candidate) bool { return !c.compiled })
-	j.candidates = j.distinct(slices.Concat(compiled, leaders, j.candidates[:min(j.Samples, len(j.candidates))], front(j.candidates)))
+	incumbents := slices.DeleteFunc(slices.Clone(j.candidates), func(c *candidate) bool { return !c.incumbent })
+	j.candidates = j.distinct(slices.Concat(incumbents, leaders, j.candidates[:min(j.Samples, len(j.candidates))], front(j.candidates)))
 	err := j.build(ctx, j.candidates)
 	if err == nil && j.timed() {
 		err = j.timeBothWays(ctx, j.candidates, playoffRounds)

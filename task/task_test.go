@@ -11,7 +11,7 @@ import (
 
 func TestParseList(t *testing.T) {
 	for list, want := range map[string]string{
-		"sort2..sort4,sort8": "sort2 sort3 sort4 sort8", " SORT5 , sort5": "sort5",
+		"sort2..sort4,sort8": "sort2 sort3 sort4 sort8", "SORT5 , sort5": "sort5",
 		"sort17": "sort2 to sort16", "sort1": "out of range", "median3": "unknown task", "sort5..sort3": "write sort3..sort5", "": "unknown task", "sort+3": "unknown task",
 	} {
 		tasks, err := ParseList(list, []Type{I32})

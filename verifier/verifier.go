@@ -21,7 +21,10 @@ import (
 // DefaultTimeout is how long one verification may take, unless told otherwise.
 const DefaultTimeout = 2 * time.Minute
 
-const maxUnroll = 4096
+const (
+	maxUnroll    = 4096
+	maxLiveTerms = 300_000 // each holds its samples
+)
 
 // Verifier holds the settings of a verification.
 type Verifier struct {
@@ -111,6 +114,9 @@ func (j *job) unroll(ctx context.Context) error {
 		var err error
 		if j.outcome, err = j.program.Run(ctx, j.call); err != nil {
 			return err
+		}
+		if len(term.Order(slices.Concat(j.outcome.Output, term.Vector{j.violated(), j.outcome.Overrun})...)) > maxLiveTerms {
+			return fmt.Errorf("%w: what it computes is too large to simulate", lift.ErrTooHard)
 		}
 		j.samples = term.NewSamples(sampleCount, j.draw)
 		if values := j.simulate(); values != nil {

@@ -218,7 +218,10 @@ func TestDamagedEncodingsAreRefusedOrAgreeWithTheCPU(t *testing.T) {
 		} else {
 			code[rng.IntN(min(len(code), 5))] ^= 1 << rng.IntN(8)
 		}
-		if in, err := decode(code); err == nil && in.Size == len(code) && staysInHarness(in) {
+		// If the decoder takes more or fewer bytes than the CPU, they run different code. The padding is cmc, which would show.
+		code = append(code, 0xf5, 0xf5)
+		if in, err := decode(code); err == nil && staysInHarness(in) {
+			code = code[:in.Size]
 			snippets = append(snippets, fmt.Sprintf(".byte %s /* %s */", strings.ReplaceAll(fmt.Sprintf("% #x", code), " ", ","), format(in.Inst, asm.Names{})))
 		}
 	}

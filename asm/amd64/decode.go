@@ -71,8 +71,8 @@ func convert(raw x86asm.Inst, enc encoding) (asm.Decoded, error) {
 		}
 	}
 	forms := slices.DeleteFunc(matching(name, d.Args), func(f *form) bool { return enc.evex() && !f.evex })
-	if len(forms) > 1 {
-		forms = slices.DeleteFunc(forms, func(f *form) bool { return f.memoryBits() != 8*raw.MemBytes })
+	if raw.MemBytes != 0 && !raw.Broadcast {
+		forms = slices.DeleteFunc(forms, func(f *form) bool { return f.memoryBits() != 0 && f.memoryBits() != 8*raw.MemBytes })
 	}
 	if len(forms) != 1 {
 		return d, errors.New("this form is not in Whittle's table; docs/verify.md lists what is")

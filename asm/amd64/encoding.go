@@ -75,6 +75,9 @@ func (e encoding) check(raw x86asm.Inst) error {
 			return fmt.Errorf("Whittle does not model its prefix %#x", prefix)
 		}
 	}
+	if raw.Args[0] == nil && len(e.bytes) != e.opcode+1 {
+		return errors.New("Whittle reads only its shortest encoding") // x86asm would swallow the next byte
+	}
 	if e.bytes[e.opcode]&0xfc == 0xa0 && raw.Op == x86asm.MOV {
 		return errors.New("its address is absolute")
 	}

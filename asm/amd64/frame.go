@@ -171,28 +171,51 @@ func unframe(code []asm.Inst) (asm.Body, error) {
 		}
 		body.Emit(in)
 	}
-	array := true
 	for i := range body.Code {
-		in := &body.Code[i]
-		if mem, _ := in.Memory(); mem != nil && mem.Base == asm.Scratch {
+		if mem, _ := body.Code[i].Memory(); mem != nil && mem.Base == asm.Scratch {
 			mem.Disp -= lowest
 			body.ScratchBytes = max(body.ScratchBytes, int(mem.Disp)+int(mem.Bits/8))
 		}
-		overwritten := false
+	}
+	code, err := followArray(body.Code)
+	return body.WithCode(code).Rename(), err
+}
+
+// followArray puts Array in place of whichever registers hold the argument: compilers often move it, or spill it.
+func followArray(code []asm.Inst) (out []asm.Inst, err error) {
+	holds := map[asm.Reg]bool{systemV.Args[0].Whole(): true}
+	slots := map[asm.Mem]bool{}
+	for _, in := range code {
+		mem, access := in.Memory()
+		if in.Form.Name == "mov" && details[in.Form].size == 64 && (holds[in.Args[1].Reg.Whole()] || slots[in.Args[1].Mem]) {
+			if access == asm.Write {
+				slots[*mem] = true
+			} else {
+				holds[in.Args[0].Reg.Whole()] = true
+			}
+			continue
+		}
+		if access&asm.Write != 0 {
+			delete(slots, *mem)
+		}
+		var overwritten []asm.Reg
 		for r, access := range in.Regs() {
-			switch isArgument := array && r.Whole() == systemV.Args[0].Whole(); {
-			case r.Whole() == general(rsp, 0), r.High, isArgument && access == asm.Read|asm.Write:
-				return body, errors.New("it computes on the stack pointer, its argument or a high byte")
-			case isArgument && access == asm.Write:
-				overwritten = true
-			case isArgument:
+			switch {
+			case r.Whole() == general(rsp, 0), r.High, holds[r.Whole()] && access == asm.Read|asm.Write:
+				return nil, errors.New("it computes on the stack pointer, its argument or a high byte")
+			case access == asm.Write:
+				overwritten = append(overwritten, r.Whole())
+			case holds[r.Whole()]:
 				r.Num = asm.Array.Num
 			}
 		}
-		array = array && !overwritten
-		if mem, _ := in.Memory(); mem != nil && (mem.Index.Valid() || mem.Base != asm.Array && mem.Base != asm.Scratch && mem.Constant == "") {
-			return body, errors.New("it reaches memory through a computed pointer")
+		for _, r := range overwritten {
+			delete(holds, r)
 		}
+		if mem != nil && (mem.Index.Valid() || mem.Base != asm.Array && mem.Base != asm.Scratch && mem.Constant == "") {
+			return nil, errors.New("it reaches memory through a computed pointer")
+		}
+		out = append(out, in)
 	}
-	return body.Rename(), nil
+	return out, nil
 }

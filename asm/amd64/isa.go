@@ -42,9 +42,9 @@ func generals(nums ...int) []asm.Reg {
 	return regs
 }
 
-func vectors(from, to int) []asm.Reg {
+func vectorsFrom(first int) []asm.Reg {
 	var regs []asm.Reg
-	for num := from; num < to; num++ {
+	for num := first; num < 16; num++ {
 		regs = append(regs, vector(num, 128))
 	}
 	return regs
@@ -56,7 +56,7 @@ var predicates = []asm.Reg{predicate(1), predicate(2), predicate(3), predicate(4
 var systemV = &asm.Convention{
 	Name:       "System V",
 	Args:       generals(rdi, rsi),
-	Free:       slices.Concat(generals(rax, rcx, rdx, rsi, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15), vectors(0, 16), predicates),
+	Free:       slices.Concat(generals(rax, rcx, rdx, rsi, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15), vectorsFrom(0), predicates),
 	Saved:      generals(rbx, rbp, r12, r13, r14, r15),
 	RedZone:    128,
 	StackAlign: 16,
@@ -66,8 +66,8 @@ var systemV = &asm.Convention{
 var Windows = &asm.Convention{
 	Name:        "Windows x64",
 	Args:        generals(rcx, rdx),
-	Free:        slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(0, 16), predicates),
-	Saved:       slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectors(6, 16)),
+	Free:        slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectorsFrom(0), predicates),
+	Saved:       slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectorsFrom(6)),
 	CallerBytes: 32,
 	StackAlign:  16,
 }
@@ -78,7 +78,7 @@ var Go = &asm.Convention{
 	Args:        generals(rdi, rsi),
 	OnStack:     true,
 	CallerBytes: 16,
-	Free:        slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectors(0, 16), predicates),
+	Free:        slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectorsFrom(0), predicates),
 	Saved:       generals(rbp, r15),
 	StackAlign:  8,
 }

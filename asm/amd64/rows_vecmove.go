@@ -69,7 +69,7 @@ func laneMoveRows() []vectorRow {
 	one := func(name, shapes, class string, meaning func([]term.Vector, int) term.Vector) vectorRow {
 		return vectorRow{name: name, shapes: shapes, in: every, sizes: xmmOnly, class: class, meaning: meaning}
 	}
-	needing := func(sse, evex string, r vectorRow) vectorRow { r.sse, r.evex = sse, evex; return r }
+	sse41 := func(evex string, r vectorRow) vectorRow { r.sse, r.evex = "sse4.1", evex; return r }
 	rows := []vectorRow{
 		one("movd", "=v r32/m32; =r32/m32 v", "transfer", lowest(32)),
 		one("movq", "=v r64/m64/x; =r64/m64 v", "transfer", lowest(64)),
@@ -79,8 +79,8 @@ func laneMoveRows() []vectorRow {
 		one("movsd", "=v v v", "vblend", inserted(64)),
 		one("movlhps", "=v v v", "vshuffle", withImm(1, inserted(64))),
 		one("movhlps", "=v v v", "vshuffle", func(src []term.Vector, _ int) term.Vector { return term.Vector{src[1][1], src[0][1]} }),
-		needing("sse4.1", "", one("extractps", "=r32/m32 v i", "extract", extracted(32))),
-		needing("sse4.1", "", one("insertps", "=v v v/m32 i", "vshuffle", func(src []term.Vector, imm int) term.Vector {
+		sse41("", one("extractps", "=r32/m32 v i", "extract", extracted(32))),
+		sse41("", one("insertps", "=v v v/m32 i", "vshuffle", func(src []term.Vector, imm int) term.Vector {
 			lanes, from := src[0].Lanes(32), src[1].Lanes(32)
 			lanes[imm>>4&3] = from[imm>>6%len(from)]
 			for i := range lanes {
@@ -102,8 +102,8 @@ func laneMoveRows() []vectorRow {
 		operand := fmt.Sprintf("r%d/m%d", max(k.bits, 32), k.bits)
 		feature := map[bool]string{true: "avx512bw", false: "avx512dq"}[k.bits < 32]
 		rows = append(rows,
-			needing("sse4.1", feature, one("pinsr"+k.letter, "=v v "+operand+" i", "insert", inserted(k.bits))),
-			needing("sse4.1", feature, one("pextr"+k.letter, "="+operand+" v i", "extract", extracted(k.bits))))
+			sse41(feature, one("pinsr"+k.letter, "=v v "+operand+" i", "insert", inserted(k.bits))),
+			sse41(feature, one("pextr"+k.letter, "="+operand+" v i", "extract", extracted(k.bits))))
 	}
 	return rows
 }
@@ -162,7 +162,7 @@ func wideningRows() []vectorRow {
 					rows = append(rows, vectorRow{
 						name:   map[bool]string{false: "pmovzx", true: "pmovsx"}[signed] + from.letter + to.letter,
 						shapes: fmt.Sprintf("=v v%d/m%d", max(count*from.bits, 128), count*from.bits),
-						in:     every, sizes: []int{size}, class: "vcross", sse: "sse4.1", evex: to.evex, mask: to.bits,
+						in:     every, sizes: []int{size}, class: "vcross", sse: "sse4.1", evex: to.evex, mask: to.bits, lanewise: true,
 						meaning: func(src []term.Vector, _ int) term.Vector {
 							lanes := src[0].Lanes(from.bits)[:count]
 							for n := range lanes {

@@ -143,6 +143,9 @@ func (x vectorExec) pieces(i int, visit func(address *term.Term, bits int, enabl
 	if masked {
 		step = x.row.mask
 	}
+	if masked && x.row.lanewise {
+		step = step * bits / x.size // a widening load has narrower lanes in memory
+	}
 	for at := 0; at < bits; at += step {
 		enabled := x.always()
 		if masked {

@@ -103,3 +103,23 @@ func TestCtrlCKeepsTheBestKernel(t *testing.T) {
 	}
 	testkit.Run(t, dir, "whittle", "verify", run.File(run.Run.Kernels[0]+"/kernel.s"), "--task", "sort6")
 }
+
+func TestResumingNeverEndsWorse(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	testkit.Run(t, dir, "whittle", strings.Fields("optimize sort7 --rules alphadev --objective length --search beam --beam 300 --cpu skylake --out run")...)
+	// Make it a run that was interrupted, and whose search can now find little.
+	const result = "run/sort7_i32/amd64-alphadev/result.json"
+	testkit.Write(t, dir, result, strings.Replace(code(t, dir, result), `"interrupted": false`, `"interrupted": true`, 1))
+	testkit.Write(t, dir, "run/run.json", strings.Replace(code(t, dir, "run/run.json"), `"search": "beam"`, `"search": "random"`, 1))
+	stored := func() (r rundir.Result) {
+		testkit.Must(t, json.Unmarshal([]byte(code(t, dir, result)), &r))
+		return r
+	}
+	before := stored()
+	testkit.Write(t, dir, "run/run.json", strings.Replace(code(t, dir, "run/run.json"), `"steps": "0"`, `"steps": "1"`, 1))
+	testkit.Run(t, dir, "whittle", "optimize", "--resume", "--out", "run")
+	if after := stored(); after.Interrupted || after.Kernel.Length != before.Kernel.Length || after.Kernel.FoundBy != "hand-ranked beam" {
+		t.Errorf("%d instructions became %+v", before.Kernel.Length, after.Kernel.Figures)
+	}
+}

@@ -18,11 +18,11 @@ import (
 
 // The names in a run folder, and in each kernel's folder.
 const (
-	RunFile     = "run.json"
-	PolicyFile  = "policy.safetensors"
-	HistoryFile = "history.jsonl"
-	SummaryFile = "summary.md"
-	ChartsDir   = "charts"
+	RunFile       = "run.json"
+	PolicyFile    = "policy.safetensors"
+	HistoryFile   = "history.jsonl"
+	SummaryFile   = "summary.md"
+	LearningChart = "charts/learning.svg"
 
 	KernelFile    = "kernel.s"
 	HeaderFile    = "kernel.h"
@@ -40,6 +40,21 @@ type Dir struct {
 
 // KernelDir is the folder of one kernel, within a run folder.
 func KernelDir(symbol, isa, rules string) string { return symbol + "/" + isa + "-" + rules }
+
+// Charts names a kernel's drawings.
+func Charts(symbol string) (network, pareto string) {
+	return "charts/" + symbol + "-network.svg", "charts/" + symbol + "-pareto.svg"
+}
+
+// owned lists what a run writes.
+func (r Run) owned() []string {
+	names := []string{PolicyFile, HistoryFile, SummaryFile, LearningChart}
+	for _, folder := range r.Kernels {
+		network, pareto := Charts(filepath.Dir(folder))
+		names = append(names, folder, network, pareto)
+	}
+	return names
+}
 
 var kernelDirPattern = regexp.MustCompile(`^\w+/\w+-\w+$`)
 
@@ -87,7 +102,7 @@ func Create(path string, run Run, mode Mode) (*Dir, error) {
 }
 
 func (d *Dir) claim(mode Mode) error {
-	owned := append([]string{PolicyFile, HistoryFile, SummaryFile, ChartsDir}, d.Run.Kernels...)
+	owned := d.Run.owned()
 	old, err := Open(d.Path)
 	switch {
 	case err == nil && mode == Resume:
@@ -96,7 +111,7 @@ func (d *Dir) claim(mode Mode) error {
 	case err == nil && mode == Refuse:
 		return fmt.Errorf("%s holds another run: go on with --resume, replace it with --force, or choose another --out", d.Path)
 	case err == nil:
-		owned = append(owned, old.Run.Kernels...)
+		owned = append(owned, old.Run.owned()...)
 	}
 	for _, name := range append(owned, RunFile) {
 		if _, err := os.Lstat(d.File(name)); err != nil {

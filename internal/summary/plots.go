@@ -19,13 +19,14 @@ import (
 var (
 	blue   = color.RGBA{0x00, 0x72, 0xb2, 0xff}
 	orange = color.RGBA{0xd5, 0x5e, 0x00, 0xff}
+	green  = color.RGBA{0x00, 0x9e, 0x73, 0xff}
 	grey   = color.RGBA{0x88, 0x88, 0x88, 0xff}
 )
 
 func newPlot(title, x, y string) *plot.Plot {
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, x, y
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs = true, true, 6 // text after its mark stays clear of it in any font
 	return p
 }
 
@@ -71,7 +72,7 @@ func learningChart(history []rundir.Iteration) ([]byte, error) {
 			p.Legend.Add([]string{"mean of PPO", "best of PPO"}[i], line)
 		}
 		p.X.Min = 0
-		pad(&p.Y, 0.3)
+		pad(&p.Y, 0.4)
 		plots = append(plots, p)
 	}
 	return render(plots)
@@ -85,7 +86,6 @@ func pad(axis *plot.Axis, above float64) {
 
 // paretoChart sets throughput against each of the other figures.
 func paretoChart(r rundir.Result) ([]byte, error) {
-	kernels := append([]rundir.Kernel{r.Kernel}, r.Candidates...)
 	var plots []*plot.Plot
 	for _, axis := range []struct {
 		name string
@@ -96,13 +96,14 @@ func paretoChart(r rundir.Result) ([]byte, error) {
 		{"latency, cycles", func(f rundir.Figures) float64 { return f.Latency.Cycles }},
 	} {
 		p := newPlot(r.Symbol+" ("+string(r.Times)+")", axis.name, "throughput, cycles per call")
-		var front, others, compiled plotter.XYLabels
+		var chosen, front, others, compiled plotter.XYLabels
 		add := func(to *plotter.XYLabels, f rundir.Figures, label string) {
 			if f.Throughput != nil && f.Length > 0 {
 				to.XYs, to.Labels = append(to.XYs, plotter.XY{X: axis.of(f), Y: f.Throughput.Cycles}), append(to.Labels, label)
 			}
 		}
-		for _, k := range kernels {
+		add(&chosen, r.Kernel.Figures, "")
+		for _, k := range r.Candidates {
 			if k.Pareto {
 				add(&front, k.Figures, strings.TrimSuffix(path.Base(k.File), ".s"))
 			} else {
@@ -112,7 +113,7 @@ func paretoChart(r rundir.Result) ([]byte, error) {
 		for _, b := range r.Baselines {
 			add(&compiled, b, "")
 		}
-		for i, series := range []plotter.XYLabels{others, compiled, front} {
+		for i, series := range []plotter.XYLabels{others, compiled, front, chosen} {
 			dots, err := plotter.NewScatter(series)
 			if err != nil {
 				return nil, err
@@ -121,18 +122,21 @@ func paretoChart(r rundir.Result) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			dots.GlyphStyle = []draw.GlyphStyle{{Color: grey, Radius: 3, Shape: draw.RingGlyph{}}, {Color: orange, Radius: 3.5, Shape: draw.BoxGlyph{}}, {Color: blue, Radius: 3.5, Shape: draw.CircleGlyph{}}}[i]
+			dots.GlyphStyle = []draw.GlyphStyle{
+				{Color: grey, Radius: 3, Shape: draw.RingGlyph{}}, {Color: orange, Radius: 3.5, Shape: draw.BoxGlyph{}},
+				{Color: blue, Radius: 3.5, Shape: draw.CircleGlyph{}}, {Color: green, Radius: 5, Shape: draw.PyramidGlyph{}},
+			}[i]
 			labels.Offset = vg.Point{X: 5, Y: 2}
 			if len(series.XYs) > 0 {
 				p.Add(dots)
-				p.Legend.Add([]string{"runner-up", "compiled network", "Pareto front"}[i], dots)
+				p.Legend.Add([]string{"runner-up", "compiled network", "Pareto front", "kernel.s"}[i], dots)
 			}
 			if slices.ContainsFunc(series.Labels, func(label string) bool { return label != "" }) {
 				p.Add(labels)
 			}
 		}
 		pad(&p.X, 0.1)
-		pad(&p.Y, 0.6)
+		pad(&p.Y, 0.7)
 		plots = append(plots, p)
 	}
 	return render(plots)

@@ -2,6 +2,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,10 +25,8 @@ func Write(dir *rundir.Dir) error {
 	}
 	var page strings.Builder
 	chart := func(title, name string, svg []byte, drawErr error) {
-		if name = rundir.ChartsDir + "/" + name + ".svg"; err == nil {
-			if err = drawErr; err == nil {
-				err = dir.Write(name, svg)
-			}
+		if err = cmp.Or(err, drawErr); err == nil {
+			err = dir.Write(name, svg)
 		}
 		fmt.Fprintf(&page, "![%s](%s)\n\n", title, name)
 	}
@@ -37,20 +36,21 @@ func Write(dir *rundir.Dir) error {
 		fmt.Fprintf(&page, "## Results\n\n%s\n%s\n\n", Markdown(Table(results)), strings.Join(Notes(results), "\n\n"))
 	}
 	if len(history) > 0 {
-		page.WriteString("## Learning\n\n")
+		page.WriteString("## Learning\n\nThe policy is made to keep exploring, so its mean stays above its best, and may rise. The beams come after these curves.\n\n")
 		svg, err := learningChart(history)
-		chart("Learning curves", "learning", svg, err)
+		chart("Learning curves", rundir.LearningChart, svg, err)
 	}
 	for _, r := range results {
 		fmt.Fprintf(&page, "## %s\n\n", r.Symbol)
-		chart("The network of "+r.Symbol, r.Symbol+"-network", networkChart(r.Symbol, r.Kernel.Network), nil)
+		network, pareto := rundir.Charts(r.Symbol)
+		chart("The network of "+r.Symbol, network, networkChart(r.Symbol, r.Kernel.Network), nil)
 		fmt.Fprintf(&page, "%s\n", Markdown(candidateTable(r)))
 		if r.RankCorrelation != nil {
 			fmt.Fprintf(&page, "The cost table's rank correlation with the stopwatch was %.2f, over %d finalists.\n\n", *r.RankCorrelation, r.Timed)
 		}
 		if r.Times != rundir.NotRun {
 			svg, err := paretoChart(r)
-			chart("The trade-offs of "+r.Symbol, r.Symbol+"-pareto", svg, err)
+			chart("The trade-offs of "+r.Symbol, pareto, svg, err)
 		}
 	}
 	if err != nil {
