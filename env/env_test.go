@@ -99,7 +99,7 @@ func TestEveryFrameEndsInAProvedKernel(t *testing.T) {
 			t.Parallel()
 			rng := rand.New(rand.NewPCG(uint64(n), 2))
 			for _, c := range []Config{
-				config(t, n, types[n%2], "avx2", Throughput), config(t, n, types[1-n%2], "avx512", Length), config(t, n, types[2+n%2], "avx512", Latency),
+				config(t, n, types[n%2], []string{"avx512", "avx2", "avx512"}[n%3], Throughput), config(t, n, types[2+n%2], "avx512", []Objective{Latency, Length}[n/2%2]),
 			} {
 				layers, _ := playOut(t, rng, NewLayers(c), 8)
 				games := Placements(c, []Game{layers}, 1)

@@ -93,7 +93,7 @@ func TestAPrefixCannotHitAHelpersName(t *testing.T) {
 func TestMachOAndWindowsAssemble(t *testing.T) {
 	for system, target := range map[string]string{"darwin": "x86_64-apple-macos11", "windows": "x86_64-w64-windows-gnu"} {
 		t.Run(system, func(t *testing.T) {
-			dir := consume(t, Options{Format: "gas", OS: system}, "scalar", "avx512")
+			dir := consume(t, Options{Format: "gas", OS: system}, "small", "avx512")
 			shell(t, dir, "clang -Werror -ffreestanding --target="+target+" -c whittle_kernels_amd64.s whittle_kernels.c")
 			object, defined := filepath.Join(dir, "whittle_kernels_amd64.o"), false
 			if system == "darwin" {
@@ -210,7 +210,7 @@ fn main() {
 `
 
 func TestRustConsumer(t *testing.T) {
-	dir := consume(t, Options{Format: "rust", Package: "my-kernels"}, "scalar", "avx2", "avx512")
+	dir := consume(t, Options{Format: "rust", Package: "my-kernels"}, "small", "avx2", "avx512")
 	testkit.Write(t, dir, "examples/user.rs", rustConsumer)
 	const cargo = "RUSTFLAGS=-Dwarnings CARGO_TARGET_DIR=target cargo "
 	for _, line := range []string{"test --offline --lib", "test --offline --lib --features portable", "build --offline --release --example user"} {

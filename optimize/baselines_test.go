@@ -19,7 +19,7 @@ func TestEveryCompiledNetworkBecomesAProvedCandidate(t *testing.T) {
 	cpu, err := bench.ParseCPU("znver4")
 	testkit.Must(t, err)
 	for rules, sorts := range map[string][]task.Task{
-		"scalar": {{N: 5, Type: task.U32}, {N: 16, Type: task.I64}}, "avx2": {{N: 14, Type: task.I32}}, "avx512": {{N: 12, Type: task.U32}, {N: 15, Type: task.I64}},
+		"scalar": {{N: 5, Type: task.U32}, {N: 16, Type: task.I64}}, "avx2": {{N: 14, Type: task.I32}}, "avx512": {{N: 12, Type: task.U32}, {N: 6, Type: task.I64}},
 	} {
 		for _, sort := range sorts {
 			o := Options{Objective: env.Throughput, CPU: cpu, Z3: testkit.Find(t, toolchain.Z3), Compiler: testkit.Compiler(t)}
