@@ -164,16 +164,15 @@ func (r *runner) whyNotTimed() error {
 	return bench.Runnable(r.Rules.ISA.Name, r.Rules.Features)
 }
 
+func (r *runner) interrupted() bool { return r.interrupt.Err() != nil }
+
 func (r *runner) doTasks(ctx context.Context) error {
 	finished, err := r.dir.Results()
 	if err != nil {
 		return err
 	}
 	for i, t := range r.Tasks {
-		if r.interrupt.Err() != nil {
-			break
-		}
-		if i < r.student.Course.Stage || slices.ContainsFunc(finished, func(done rundir.Result) bool { return done.Symbol == t.Symbol() && !done.Interrupted }) {
+		if r.interrupted() || i < r.student.Course.Stage || slices.ContainsFunc(finished, func(done rundir.Result) bool { return done.Symbol == t.Symbol() && !done.Interrupted }) {
 			continue
 		}
 		if err := (&job{runner: r, index: i, task: t, start: time.Now()}).run(ctx); err != nil {

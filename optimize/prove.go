@@ -22,7 +22,7 @@ const (
 func (j *job) prove(ctx context.Context) error {
 	for undecided := 0; undecided < maxUndecided && len(j.candidates) > 0; undecided++ {
 		chosen := slices.Clone(j.candidates[:1])
-		if j.interrupt.Err() == nil {
+		if !j.interrupted() {
 			chosen = slices.Clone(j.candidates[:min(j.Samples, len(j.candidates))])
 			others := slices.DeleteFunc(front(j.candidates), func(c *candidate) bool { return slices.Contains(chosen, c) })
 			chosen = append(chosen, spread(others, maxFront)...)

@@ -16,7 +16,7 @@ func (j *job) write(context.Context) error {
 	r, t, best := &j.result, j.task, j.candidates[0]
 	r.Symbol, r.Task, r.Type = t.Symbol(), t.Name(), t.Type.String()
 	r.ISA, r.Rules, r.Objective, r.CPU = j.Rules.ISA.Name, j.Rules.Name, string(j.Objective), j.CPU.Name
-	r.Interrupted, r.Steps, r.Seconds = j.interrupt.Err() != nil, j.steps, time.Since(j.start).Seconds()
+	r.Interrupted, r.Steps, r.Seconds = j.interrupted(), j.steps, time.Since(j.start).Seconds()
 	figures := func(c *candidate) rundir.Figures {
 		f := c.Figures
 		if r.Times == rundir.NotRun {

@@ -56,7 +56,7 @@ func TestEachKindOfFault(t *testing.T) {
 		"a masked widening load":       {"mov $3, %eax; kmovw %eax, %k1; vpmovsxdq (%rdi), %ymm0{%k1}{z};" + right + "ret", "proved"},
 		"a long vzeroupper":            {".byte 0xc4, 0xe1, 0x78, 0x77; ret;" + right + "ret", "shortest encoding"},
 		"a 16-bit movzx of a word":     {".byte 0x66, 0x0f, 0xb7, 0x47, 7;" + right + "ret", "unsupported instruction"},
-		"too many terms":               {load + ".rept 1500; pext %rcx, %rax, %rax; add %rax, %rcx; .endr;" + store + "ret", "unknown"},
+		"too many terms":               {load + ".rept 80; pext %rcx, %rax, %rax; add %rax, %rcx; .endr;" + store + "ret", "too large to simulate"},
 		"the return address":           {right + "mov %rax, (%rsp); ret", "the return address"},
 		"the caller's frame":           {right + "movl $0, 8(%rsp); ret", "caller's frame"},
 		"the red zone":                 {load + exchange + "mov %eax, -128(%rsp); mov -128(%rsp), %eax;" + store + "ret", "proved"},

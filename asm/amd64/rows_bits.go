@@ -192,7 +192,8 @@ func bmiRows() []row {
 		plain("pext", "=r r r/m", "mul", func(x exec) *term.Term {
 			source, result := x.get(1), x.constant(x.size, 0)
 			for i, selected := range slices.Backward(bitsOf(x.get(2))) {
-				result = selected.Ite(result.Extract(0, x.size-1).Concat(source.Bit(i)), result)
+				// Doubling by a sum, since a shift would be sliced anew at every level.
+				result = selected.Ite(result.Add(result).Add(source.Bit(i).ZeroExtend(x.size)), result)
 			}
 			return result
 		}),

@@ -54,7 +54,7 @@ func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
 			switch {
 			case r.err != nil:
 				return nil, r.err
-			case steps%256 == 0 && ctx.Err() != nil:
+			case ctx.Err() != nil:
 				return nil, ctx.Err()
 			case steps > maxSteps || pool.Size() > maxTerms || len(r.waiting) > maxPaths:
 				return nil, fmt.Errorf("%w: it has too many paths, or a loop that is too long", ErrTooHard)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/whittle/whittle/internal/host"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/toolchain"
 )
@@ -42,7 +43,7 @@ func main() {
 			continue
 		}
 		log.Print("measuring ", section.name)
-		text := section.measure(l)
+		text := fmt.Sprintf("%s\nMeasured on %s.\n", section.measure(l), host.Model())
 		open, end := fmt.Sprintf("<!-- %s -->\n", section.name), fmt.Sprintf("<!-- end %s -->\n", section.name)
 		before, rest, opened := strings.Cut(string(must(os.ReadFile(os.Args[2]))), open)
 		_, after, ended := strings.Cut(rest, end)

@@ -86,5 +86,5 @@ func (l lab) avx2() string {
 		fast, slow := entries[0].Times[bench.Random][bench.Throughput], entries[1].Times[bench.Random][bench.Throughput]
 		rows = append(rows, []string{short.Task, summary.Cycles(&fast.Timing), summary.Cycles(&slow.Timing), fmt.Sprintf("%.2f", slow.Cycles/fast.Cycles), fmt.Sprintf("%.2f", fast.Speedup)})
 	}
-	return speedTable(avx2Command, r) + "\nThe same kernels under `whittle bench`, beside the shortest ones and compilers that may use AVX-512:\n\n" + summary.Markdown(rows)
+	return speedTable(avx2Command, r) + "\nThe same kernels under `whittle bench`, beside the shortest ones:\n\n" + summary.Markdown(rows)
 }

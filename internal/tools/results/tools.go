@@ -25,19 +25,19 @@ const insertionSort = `void sort4(int *a) {
 `
 
 func (l lab) verify() string {
-	shortest, fastest := l.reuse("alphadev-1", cmovCommand).Results, l.reuse("native", nativeCommand).Results
+	shortest, fastest := l.reuse("alphadev-1", cmovCommand).Results, l.reuse("avx2", avx2Command).Results
 	check(os.WriteFile(filepath.Join(l.dir, "insertion.c"), []byte(insertionSort), 0o644))
 	rows := [][]string{{"whittle verify of", "seconds"}}
 	for _, c := range [][3]string{
 		{"the shortest sort5", l.kernel("alphadev-1", shortest[3]), "sort5"}, {"the shortest sort8", l.kernel("alphadev-1", shortest[6]), "sort8"},
-		{"the fastest sort16", l.kernel("native", fastest[14]), "sort16"}, {"an insertion sort of 4 values, from cc -O2", "insertion.c", "sort4"},
+		{"the fastest sort16", l.kernel("avx2", fastest[14]), "sort16"}, {"an insertion sort of 4 values, from cc -O2", "insertion.c", "sort4"},
 	} {
 		_, seconds, _ := call(l.dir, l.whittle, "verify", c[1], "--task", c[2])
 		rows = append(rows, []string{c[0], fmt.Sprintf("%.2f", seconds)})
 	}
 	var gaps []float64
 	for _, r := range slices.Concat(shortest[3:4], shortest[6:], fastest[6:7], fastest[14:]) {
-		file := l.kernel(map[bool]string{true: "alphadev-1", false: "native"}[r.Rules == "alphadev"], r)
+		file := l.kernel(map[bool]string{true: "alphadev-1", false: "avx2"}[r.Rules == "alphadev"], r)
 		entries := l.contest(r.Task, file, file).Entries
 		for _, order := range contest.Orders {
 			for _, mode := range []bench.Mode{bench.Throughput, bench.Latency} {
@@ -53,9 +53,8 @@ func (l lab) verify() string {
 var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkWhittle(\S+?)(-\d+)?\s.*?([\d.]+) ns/sort`)
 
 func (l lab) goExport() string {
-	l.reuse("native", nativeCommand)
 	l.reuse("avx2", avx2Command)
-	call(l.dir, l.whittle, "export", "native", "avx2", "--format", "go", "--out", "kernels")
+	call(l.dir, l.whittle, "export", "avx2", "--format", "go", "--out", "kernels")
 	dir := filepath.Join(l.dir, "kernels")
 	check(os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module kernels\n\ngo 1.21\n"), 0o644))
 	samples := map[string][]float64{}
