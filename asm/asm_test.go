@@ -67,13 +67,15 @@ func TestRegistersAndSchedulesKeepTheMeaning(t *testing.T) {
 		program, err := lift.Read(amd64.ISA, object, "f")
 		testkit.Must(t, err)
 		next := 0
-		outcome, err := program.Run(t.Context(), lift.Call{Convention: convention, Length: words, Bits: 64, Values: func(name string, v lift.Variable) uint64 {
+		call := lift.OnArray(convention, words, 64)
+		call.Values = func(name string, v lift.Variable) uint64 {
 			if v.Source != lift.Input {
 				return uint64(len(name)) << 40
 			}
 			next++
 			return array[next-1]
-		}})
+		}
+		outcome, err := program.Run(t.Context(), call)
 		testkit.Must(t, err)
 		for i, out := range outcome.Output {
 			if !out.Is(want[i]) || len(outcome.Violations) > 0 {

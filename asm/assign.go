@@ -28,34 +28,76 @@ type value struct {
 	pinned bool
 }
 
-// assign rewrites a renamed body over the free registers, with Array in the given one.
-// It returns the code and the stack bytes that it needs.
-func assign(isa *ISA, body Body, free []Reg, array Reg) (code []Inst, scratch int, err error) {
+// assign rewrites a renamed body over a convention's registers, less the first args, which hold arguments.
+// What the first kept instructions write stays in its register to the end.
+func assign(isa *ISA, body Body, convention *Convention, args, kept int) (*Function, error) {
 	a := &assigner{
-		isa: isa, free: free, code: body.Code, scratch: body.ScratchBytes,
-		values: map[Reg]*value{}, holder: map[Reg]*value{},
+		isa: isa, code: body.Code, scratch: body.ScratchBytes, values: map[Reg]*value{}, holder: map[Reg]*value{},
+		free: slices.DeleteFunc(slices.Clone(convention.Free), func(r Reg) bool { return slices.Contains(convention.Args[:args], r) }),
 	}
-	a.values[Array.Whole()] = &value{in: array.Whole(), pinned: true}
-	a.values[Scratch.Whole()] = &value{in: Scratch.Whole(), pinned: true}
+	for virtual, in := range map[Reg]Reg{Array: convention.Args[0], Second: convention.Args[1], Scratch: Scratch} {
+		a.values[virtual.Whole()] = &value{in: in.Whole(), pinned: true}
+	}
 	for i := range body.Code {
 		for r := range body.Code[i].Regs() {
-			v := a.values[r.Whole()]
-			if v == nil {
-				v = &value{}
-				a.values[r.Whole()] = v
-			}
-			v.bits = max(v.bits, int(r.Bits))
-			if !slices.Contains(v.uses, i) {
-				v.uses = append(v.uses, i)
-			}
+			v := a.noteUse(*r, i)
+			v.pinned = v.pinned || i < kept
 		}
+	}
+	if body.Result.Valid() {
+		a.noteUse(body.Result, len(body.Code))
 	}
 	for i := range body.Code {
 		if err := a.place(i); err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 	}
-	return a.out, a.scratch, nil
+	if body.Result.Valid() {
+		if err := a.deliver(body.Result, convention.Results[body.Result.File]); err != nil {
+			return nil, err
+		}
+	}
+	for _, in := range a.out {
+		if in.Form.Flow == Branch {
+			in.Args[len(in.Args)-1].Imm = int64(len(a.out))
+		}
+	}
+	return &Function{ISA: isa, Convention: convention, Code: a.out, ScratchBytes: a.scratch}, nil
+}
+
+func (a *assigner) noteUse(r Reg, at int) *value {
+	v := a.values[r.Whole()]
+	if v == nil {
+		v = &value{}
+		a.values[r.Whole()] = v
+	}
+	v.bits = max(v.bits, int(r.Bits))
+	if !slices.Contains(v.uses, at) {
+		v.uses = append(v.uses, at)
+	}
+	return v
+}
+
+// deliver leaves the result in the given register, which holds no argument. Trading two registers' names spares a copy.
+func (a *assigner) deliver(result, to Reg) error {
+	v := a.values[result.Whole()]
+	if !v.in.Valid() {
+		if err := a.take(v, result.File, len(a.code), to.Whole()); err != nil {
+			return err
+		}
+		a.restore(v)
+	}
+	for i := range a.out {
+		for r := range a.out[i].Regs() {
+			switch r.Whole() {
+			case v.in:
+				r.Num = to.Num
+			case to.Whole():
+				r.Num = v.in.Num
+			}
+		}
+	}
+	return nil
 }
 
 func (a *assigner) place(at int) error {
@@ -111,7 +153,7 @@ func (a *assigner) noteMemory(at int, in *Inst, written []*value) {
 	for _, v := range written {
 		v.reload = nil
 	}
-	if source, access := a.code[at].Memory(); access == Read && a.isa.IsCopy(*in) && len(written[0].uses) > 0 {
+	if source, access := a.code[at].Memory(); access == Read && !source.computed() && a.isa.IsCopy(*in) && len(written[0].uses) > 0 {
 		v := written[0]
 		for _, later := range a.code[at:v.uses[len(v.uses)-1]] {
 			if target, access := later.Memory(); access&Write != 0 && target.Overlaps(source) {

@@ -2,12 +2,21 @@ package asm
 
 import "slices"
 
-// Body is a kernel's straight-line code over virtual registers, with no calling convention.
-// It reaches memory only through Array, Scratch and constants.
+// Body is a kernel's code over virtual registers, with no calling convention. It runs straight
+// through, except that a branch may leave early.
 type Body struct {
 	Code         []Inst
 	ScratchBytes int
-	virtuals     int32
+	// Result, if valid, holds the value to return.
+	Result   Reg
+	virtuals int32
+}
+
+// Signature is what a function takes and gives.
+type Signature struct {
+	Args int
+	// Result is the register file of the value returned, or zero.
+	Result File
 }
 
 // NewReg returns an unused virtual register.
@@ -27,12 +36,12 @@ func (b Body) WithCode(code []Inst) Body {
 
 // Prune returns the body without the instructions whose results nothing uses.
 func (b Body) Prune() Body {
-	live := map[Reg]bool{}
+	live := map[Reg]bool{b.Result.Whole(): true}
 	var liveFlags Flags
 	var kept []Inst
 	for _, in := range slices.Backward(b.Code) {
 		_, memory := in.Memory()
-		needed := memory&Write != 0 || in.Form.FlagsWritten&liveFlags != 0
+		needed := memory&Write != 0 || in.Form.Flow != Next || in.Form.FlagsWritten&liveFlags != 0
 		for r, access := range in.Regs() {
 			needed = needed || access&Write != 0 && live[r.Whole()]
 		}
@@ -59,8 +68,8 @@ func (b Body) Prune() Body {
 // Rename returns the body with a new virtual register for every value that an instruction writes
 // whole, so that only true dependencies remain.
 func (b Body) Rename() Body {
-	out := Body{ScratchBytes: b.ScratchBytes}
-	current := map[Reg]int32{Array.Whole(): Array.Num, Scratch.Whole(): Scratch.Num}
+	out := Body{ScratchBytes: b.ScratchBytes, Result: b.Result}
+	current := map[Reg]int32{Array.Whole(): Array.Num, Second.Whole(): Second.Num, Scratch.Whole(): Scratch.Num}
 	for _, in := range b.Code {
 		in = in.Clone()
 		for _, fresh := range []bool{false, true} {
@@ -76,5 +85,18 @@ func (b Body) Rename() Body {
 		}
 		out.Emit(in)
 	}
+	out.Result.Num = current[b.Result.Whole()]
 	return out
+}
+
+// uses reports whether any instruction names the register in one of the given ways.
+func uses(code []Inst, r Reg, how Access) bool {
+	for i := range code {
+		for named, access := range code[i].Regs() {
+			if named.Whole() == r.Whole() && access&how != 0 {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -14,28 +14,13 @@ type Function struct {
 	ScratchBytes int
 }
 
-// Assign gives a body real registers. Array is the first argument.
+// Assign gives a body real registers.
 func Assign(isa *ISA, body Body, convention *Convention) (*Function, error) {
-	return assignAround(isa, body, convention, convention.Free)
-}
-
-// AssignLoop is Assign for a function that runs the body on consecutive arrays of stride bytes.
-// The second argument is their number, which must not be zero.
-func AssignLoop(isa *ISA, body Body, convention *Convention, stride int) (*Function, error) {
-	pointer, count := convention.Args[0], convention.Args[1]
-	f, err := assignAround(isa, body, convention, slices.DeleteFunc(slices.Clone(convention.Free), func(r Reg) bool { return r == count }))
-	if err == nil {
-		f.Code = append(f.Code, isa.Repeat(pointer, count, stride)...)
+	args := 1
+	if uses(body.Code, Second, Read) {
+		args++
 	}
-	return f, err
-}
-
-func assignAround(isa *ISA, body Body, convention *Convention, free []Reg) (*Function, error) {
-	code, scratch, err := assign(isa, body.Prune().Rename(), free, convention.Args[0])
-	if err != nil {
-		return nil, err
-	}
-	return &Function{ISA: isa, Convention: convention, Code: code, ScratchBytes: scratch}, nil
+	return assign(isa, body.Prune().Rename(), convention, args, 0)
 }
 
 // Clobbered lists the registers that the function must save, because it writes them.

@@ -28,12 +28,14 @@ type Reg struct {
 	Num  int32
 }
 
-// Two virtual registers have fixed meanings in a Body.
+// Some virtual registers have fixed meanings in a Body.
 var (
-	// Array points at the kernel's array.
+	// Array is the first argument, which points at the input.
 	Array = Reg{File: General, Bits: 64, Num: firstVirtual}
+	// Second is the second argument, if there is one: a pointer to the output, a length or an offset.
+	Second = Reg{File: General, Bits: 64, Num: firstVirtual + 1}
 	// Scratch points at the kernel's stack memory.
-	Scratch = Reg{File: General, Bits: 64, Num: firstVirtual + 1}
+	Scratch = Reg{File: General, Bits: 64, Num: firstVirtual + 2}
 )
 
 // Valid reports whether r names a register.
@@ -63,7 +65,7 @@ const (
 	Register Kind = iota + 1
 	Memory
 	Immediate
-	Label // Imm is the index of the instruction jumped to
+	Label // Imm is the index of the instruction jumped to; in a Body, every jump is to the end
 )
 
 // Operand is a register, a memory operand, an immediate or a label.
@@ -105,10 +107,10 @@ func (in Inst) Clone() Inst {
 	return in
 }
 
-// Access says how operand i is used. A merging mask makes a written register read as well.
+// Access says how operand i is used. A register that is written only in part, or under a merging mask, is read as well.
 func (in *Inst) Access(i int) Access {
-	access := in.Form.Slots[i].Access
-	if access == Write && in.Mask.Valid() && !in.Zeroing && in.Form.Merges && in.Args[i].Kind == Register {
+	access, r := in.Form.Slots[i].Access, in.Args[i].Reg
+	if access == Write && r.Valid() && (in.Mask.Valid() && !in.Zeroing && in.Form.Merges || r.File == General && r.Bits < 32) {
 		return Read | Write
 	}
 	return access
@@ -138,8 +140,11 @@ func (in *Inst) Memory() (*Mem, Access) {
 	return nil, 0
 }
 
-// Overlaps reports whether two operands of a Body share a byte.
+// computed reports whether an operand of a Body goes through a pointer that the body worked out.
+func (m *Mem) computed() bool { return m.Base.Num > Scratch.Num || m.Index.Num >= firstVirtual }
+
+// Overlaps reports whether two operands of a Body may share a byte.
 func (m *Mem) Overlaps(other *Mem) bool {
-	return m.Base.Valid() && m.Base == other.Base &&
-		m.Disp < other.Disp+int64(other.Bits/8) && other.Disp < m.Disp+int64(m.Bits/8)
+	return m.Base.Valid() && other.Base.Valid() && (m.computed() || other.computed() ||
+		m.Base == other.Base && m.Disp < other.Disp+int64(other.Bits/8) && other.Disp < m.Disp+int64(m.Bits/8))
 }

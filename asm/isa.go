@@ -32,15 +32,20 @@ type ISA struct {
 	IsCopy func(in Inst) bool
 	// Enter and Leave are the code around a body: they save and restore, and Leave returns.
 	Enter, Leave func(f *Function) []Inst
-	// Repeat ends a loop that starts at instruction 0: it moves the pointer on, and counts down to zero.
-	Repeat func(pointer, count Reg, stride int) []Inst
+	// Advance moves a pointer on. Repeat counts down, and jumps to the given instruction until zero.
+	Advance func(pointer Reg, bytes int) Inst
+	Repeat  func(count Reg, start int) []Inst
+	// StoreResult returns a body that writes its result to memory, and returns nothing.
+	StoreResult func(b Body, to Operand) Body
+	// ExtendResult returns a body whose result of fewer than 32 bits fills 32.
+	ExtendResult func(b Body, bits int, signed bool) Body
 	// Unwind returns the directives that follow an instruction, so that debuggers can walk the stack.
 	Unwind func(in Inst) []string
 	// LandingPad opens a function that may be called indirectly, and Properties is the ELF note that says so.
 	LandingPad Inst
 	Properties string
-	// Unframe recovers the body of a straight-line function under the C convention.
-	Unframe func(code []Inst) (Body, error)
+	// Unframe recovers the body of a function under the C convention, if it has the shape of one.
+	Unframe func(code []Inst, s Signature) (Body, error)
 }
 
 // FileShape is the size of a register file.
@@ -72,7 +77,9 @@ type Convention struct {
 	// return address, and the function loads them into those registers itself.
 	Args    []Reg
 	OnStack bool
-	// CallerBytes is how much of the caller's frame, above the return address, may be read.
+	// Results has the register that returns a value of each file. Without it, functions return nothing.
+	Results map[File]Reg
+	// CallerBytes is how much of the caller's frame, above the return address and the arguments, may be read.
 	CallerBytes int
 	// Free lists the registers to assign, in order of preference: those that need no saving come first.
 	Free []Reg

@@ -55,6 +55,9 @@ func conflict(a, b *Inst) bool {
 	}
 	m, first := a.Memory()
 	n, second := b.Memory()
+	if a.Form.Flow != Next || b.Form.Flow != Next { // an early exit decides which memory is touched
+		return (m != nil || a.Form.Flow != Next) && (n != nil || b.Form.Flow != Next)
+	}
 	return m != nil && n != nil && (first|second)&Write != 0 && m.Overlaps(n)
 }
 

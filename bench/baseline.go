@@ -35,9 +35,10 @@ func Rivals(cc toolchain.Compiler) []toolchain.Compiler {
 	return rivals
 }
 
-// CompileBaseline builds Batcher's network at -O3 with the given flags.
+// CompileBaseline builds Batcher's network for the task at -O3 with the given flags.
 func CompileBaseline(ctx context.Context, compiler toolchain.Compiler, t task.Task, flags ...string) (Baseline, error) {
-	source := fmt.Sprintf("#include <stdint.h>\n%s {\n%s}\n", t.Prototype("baseline"), network.Batcher(t.N).C(t))
+	source := fmt.Sprintf("#include <stddef.h>\n#include <stdint.h>\n%s%s%s {\n%s}\n",
+		network.CTypes(t.Type), network.CHelpers(t.Type), t.Prototype("baseline"), network.Batcher(t).C(t))
 	flags = slices.Concat([]string{"-O3"}, flags)
 	object, err := compiler.Compile(ctx, "baseline.c", source, slices.Concat(flags, []string{"-ffreestanding", "-fPIC", "-fno-stack-protector"})...)
 	return Baseline{Subject{object, "baseline"}, filepath.Base(compiler.Path) + " " + strings.Join(flags, " ")}, err

@@ -25,8 +25,22 @@ type pendingStore struct {
 	masked bool
 }
 
-// Estimate predicts the cycles per call of a whole function over real registers, with no branches.
+// mispredictCycles is about what a wrongly predicted branch costs on any of the shipped CPUs.
+const mispredictCycles = 16
+
+// Estimate predicts the cycles per call of a whole function over real registers. It takes every
+// branch for an early exit, as likely as any other, and counts all the code.
 func (c *Costs) Estimate(code []asm.Inst, mode Mode) float64 {
+	ways := 1.0
+	for _, in := range code {
+		if in.Form.Flow == asm.Branch {
+			ways++
+		}
+	}
+	return c.estimateStraight(code, mode) + mispredictCycles*(1-1/ways)
+}
+
+func (c *Costs) estimateStraight(code []asm.Inst, mode Mode) float64 {
 	works := make([]work, len(code))
 	for i := range code {
 		works[i] = c.workOf(&code[i])

@@ -23,11 +23,25 @@ const (
 // poolBytes is more input than a branch predictor can learn.
 const poolBytes = 1 << 20
 
-func arrays(t task.Task, order Order, seed uint64, count int) [][]uint64 {
+// A record is what one call works on: the input, and then room for the outputs, or a varsort's length.
+func recordLength(t task.Task) int {
+	switch {
+	case t.Kind == task.Varsort:
+		return t.N + 1
+	case t.InPlace():
+		return t.N
+	}
+	return t.N + t.Outputs()
+}
+
+func recordBytes(t task.Task) int { return recordLength(t) * t.Type.Bytes() }
+
+func records(t task.Task, order Order, seed uint64, count int) [][]uint64 {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	few := []uint64{rng.Uint64(), rng.Uint64(), rng.Uint64()}
-	all := slices.Collect(slices.Chunk(make([]uint64, count*t.N), t.N))
-	for _, array := range all {
+	all := slices.Collect(slices.Chunk(make([]uint64, count*recordLength(t)), recordLength(t)))
+	for _, record := range all {
+		array := record[:t.N]
 		for i := range array {
 			if array[i] = rng.Uint64(); order == FewDistinct {
 				array[i] = few[array[i]%3]
@@ -40,8 +54,26 @@ func arrays(t task.Task, order Order, seed uint64, count int) [][]uint64 {
 		if order == Reversed {
 			slices.Reverse(array)
 		}
+		switch t.Kind {
+		case task.Merge:
+			copy(array, t.Admit(array))
+		case task.Varsort:
+			record[t.N] = rng.Uint64N(uint64(t.N + 1))
+		}
 	}
 	return all
+}
+
+// solved is a record after a right call.
+func solved(t task.Task, record []uint64) []uint64 {
+	length := t.N
+	if t.Kind == task.Varsort {
+		length = int(record[t.N])
+	}
+	if t.InPlace() {
+		return slices.Concat(t.Reference(record[:length]), record[length:])
+	}
+	return slices.Concat(record[:length], t.Reference(record[:length]))
 }
 
 func pack(of task.Type, arrays ...[]uint64) (data []byte) {

@@ -28,7 +28,7 @@ func loopSource(t task.Task, symbols []string) string {
 	b.WriteString("\t.text\n")
 	for i, symbol := range symbols {
 		for _, mode := range []Mode{Throughput, Latency} {
-			advance := fmt.Sprintf("\tadd $%d, %%rbx\n", t.Bytes())
+			advance := fmt.Sprintf("\tadd $%d, %%rbx\n", recordBytes(t))
 			if mode == Latency {
 				advance = awaitOutput(t)
 			}
@@ -44,7 +44,7 @@ func loopSource(t task.Task, symbols []string) string {
 	.p2align 6
 1:	.rept 4
 	mov %%rbx, %%rdi
-	call "%[2]s"
+	%[2]s
 %[3]s	dec %%rbp
 	jz 2f
 	.endr
@@ -53,23 +53,49 @@ func loopSource(t task.Task, symbols []string) string {
 	pop %%rbp
 	pop %%rbx
 	ret
-`, loopName(mode, i), symbol, advance)
+`, loopName(mode, i), callOnRecord(t, symbol), advance)
 		}
 	}
 	return b.String() + "\t.section .note.GNU-stack,\"\",@progbits\n"
 }
 
-// awaitOutput makes the next array's address depend on every value of this one.
+// callOnRecord calls a kernel on the record at rbx, and keeps a result there.
+func callOnRecord(t task.Task, symbol string) string {
+	call, after := fmt.Sprintf(`call "%s"`, symbol), fmt.Sprintf("%d(%%rbx)", t.Bytes())
+	switch {
+	case t.Kind == task.Smallest:
+		return "lea " + after + ", %rsi; " + call
+	case t.Kind == task.Varsort:
+		return "movzbl " + after + ", %esi; " + call
+	case t.Kind == task.Median && t.Type.Float():
+		return call + map[int]string{32: "; movss", 64: "; movsd"}[t.Type.Bits] + " %xmm0, " + after
+	case t.Kind == task.Median:
+		return call + "; mov " + map[int]string{8: "%al, ", 16: "%ax, ", 32: "%eax, ", 64: "%rax, "}[t.Type.Bits] + after
+	}
+	return call
+}
+
+// awaitOutput makes the next record's address depend on every output of this one.
 func awaitOutput(t task.Task) string {
-	chains := []string{"%eax", "%ecx", "%edx", "%esi"}[:min(t.N, 4)]
+	chains, first := []string{"%eax", "%ecx", "%edx", "%esi"}[:min(t.Outputs(), 4)], t.Bytes()
+	if t.InPlace() {
+		first = 0
+	}
+	load := map[int]string{8: "movzbl", 16: "movzwl", 32: "mov", 64: "mov"}[t.Type.Bits]
 	var b strings.Builder
-	for i := range t.N {
-		verb := map[bool]string{true: "mov", false: "or"}[i < len(chains)]
-		fmt.Fprintf(&b, "\t%s %d(%%rbx), %s\n", verb, i*t.Type.Bytes(), chains[i%len(chains)])
+	for i := range t.Outputs() {
+		switch place, chain := fmt.Sprintf("%d(%%rbx)", first+i*t.Type.Bytes()), chains[i%len(chains)]; {
+		case i < len(chains):
+			fmt.Fprintf(&b, "\t%s %s, %s\n", load, place, chain)
+		case load == "mov":
+			fmt.Fprintf(&b, "\tor %s, %s\n", place, chain)
+		default:
+			fmt.Fprintf(&b, "\t%s %s, %%edi\n\tor %%edi, %s\n", load, place, chain)
+		}
 	}
 	for ; len(chains) > 1; chains = append(chains[2:], chains[0]) {
 		fmt.Fprintf(&b, "\tor %s, %s\n", chains[1], chains[0])
 	}
-	fmt.Fprintf(&b, "\tand %s, %%r12d\n\tlea %d(%%rbx,%%r12), %%rbx\n", chains[0], t.Bytes())
+	fmt.Fprintf(&b, "\tand %s, %%r12d\n\tlea %d(%%rbx,%%r12), %%rbx\n", chains[0], recordBytes(t))
 	return b.String()
 }

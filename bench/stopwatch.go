@@ -88,7 +88,7 @@ func (s *Stopwatch) Empty() Subject { return Subject{s.empty, "empty"} }
 
 // Time times the subjects in turn, round after round, on fresh data each time.
 func (s *Stopwatch) Time(ctx context.Context, plan Plan, subjects []Subject) ([]Timing, error) {
-	input := pack(plan.Task.Type, arrays(plan.Task, plan.Order, plan.Seed, poolBytes/plan.Task.Bytes())...)
+	input := pack(plan.Task.Type, records(plan.Task, plan.Order, plan.Seed, poolBytes/recordBytes(plan.Task))...)
 	out, err := s.run(ctx, "time", plan, subjects, input, timingTimeout)
 	if err != nil {
 		return nil, err
@@ -115,8 +115,8 @@ var ErrWrong = errors.New("it went wrong when run")
 func (s *Stopwatch) Try(ctx context.Context, t task.Task, subject Subject) error {
 	var input, want []byte
 	for _, order := range []Order{Random, Sorted, Reversed, FewDistinct} {
-		for _, array := range arrays(t, order, 1, 1000) {
-			input, want = append(input, pack(t.Type, array)...), append(want, pack(t.Type, t.Reference(array))...)
+		for _, record := range records(t, order, 1, 1000) {
+			input, want = append(input, pack(t.Type, record)...), append(want, pack(t.Type, solved(t, record))...)
 		}
 	}
 	got, err := s.run(ctx, "check", Plan{Task: t, Mode: Throughput}, []Subject{subject}, input, trialTimeout)
@@ -127,13 +127,13 @@ func (s *Stopwatch) Try(ctx context.Context, t task.Task, subject Subject) error
 	case errors.As(err, &exit) && exit.Signal != 0:
 		return fmt.Errorf("%w: %v", ErrWrong, exit.Signal)
 	case err == nil && !bytes.Equal(got, want):
-		return fmt.Errorf("%w: its output is not the sorted input", ErrWrong)
+		return fmt.Errorf("%w: its output is not the right one", ErrWrong)
 	}
 	return err
 }
 
 func (s *Stopwatch) run(ctx context.Context, verb string, plan Plan, subjects []Subject, input []byte, timeout time.Duration) ([]byte, error) {
-	args := []string{verb, strconv.Itoa(plan.Task.Bytes()), strconv.Itoa(plan.Rounds)}
+	args := []string{verb, strconv.Itoa(recordBytes(plan.Task)), strconv.Itoa(plan.Rounds)}
 	libraries := map[*byte]string{}
 	for i, subject := range subjects {
 		// Subjects that share an object share a library. Equal bytes do not, so two copies are timed apart.

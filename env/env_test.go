@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
@@ -58,8 +59,8 @@ func requireProved(t *testing.T, c Config, end Game, conventions ...*asm.Convent
 	for _, comparator := range end.Network() {
 		pairs = append(pairs, [2]int{comparator.Low, comparator.High})
 	}
-	if !pairs.Sorts(c.Task.N) {
-		t.Errorf("%v does not sort", pairs)
+	if !pairs.Solves(c.Task) {
+		t.Errorf("%v does not solve %s", pairs, c.Task.Name())
 	}
 	for _, convention := range conventions {
 		f, err := asm.Assign(amd64.ISA, end.Body(), convention)
@@ -70,8 +71,8 @@ func requireProved(t *testing.T, c Config, end Game, conventions ...*asm.Convent
 		testkit.Must(t, err)
 		program, err := lift.Read(amd64.ISA, object, "f")
 		testkit.Must(t, err)
-		report, err := verifier.Verifier{Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
-		if err != nil || report.Verdict != verifier.Proved || !c.Rules.Allows(end.Body().Code, program.Needs()) {
+		report, err := verifier.Verifier{Timeout: 30 * time.Second, Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
+		if err != nil || report.Verdict != verifier.Proved || !c.Rules.Allows(c.Task.Type, end.Body().Code, program.Needs()) {
 			t.Fatalf("%s under %s: %+v, %+v, %v\n%s", c.Task.Symbol(), c.Rules.Name, report, report.Refutation, err, source.String())
 		}
 	}
@@ -115,10 +116,44 @@ func TestEveryFrameEndsInAProvedKernel(t *testing.T) {
 	}
 }
 
+func parseTasks(t *testing.T, list string) []task.Task {
+	tasks, err := task.ParseList(list, []task.Type{task.I32})
+	testkit.Must(t, err)
+	return tasks
+}
+
+func TestEveryKindOfTaskOnEveryType(t *testing.T) {
+	all := []task.Type{task.U8, task.I16, task.U16, task.I32, task.U64, task.F32, task.F64, task.KV32}
+	tasks := parseTasks(t, "sort2,sort3,sort5,sort8,sort11,median3..median11,smallest1of4,smallest3of8,smallest3of3,smallest5of12,smallest2of6,merge1_2,merge4_4,merge2_5,merge8_8,varsort3..varsort6")
+	for i, job := range tasks {
+		t.Run(job.Name(), func(t *testing.T) {
+			t.Parallel()
+			rng := rand.New(rand.NewPCG(uint64(i), 6))
+			for k := range testkit.Scale("WHITTLE_GAMES", 2) {
+				job.Type = all[(2*i+k)%len(all)]
+				c := config(t, 0, job.Type, allRules[rng.IntN(len(allRules))].Name, []Objective{Length, Latency, Throughput}[rng.IntN(3)])
+				c.Task = job
+				games := append(OtherFrames(c), New(c))
+				if c.HasLanes() {
+					layers, _ := playOut(t, rng, NewLayers(c), 8)
+					games = append(games, Placements(c, []Game{layers}, 1)...)
+				}
+				for _, g := range games {
+					end, _ := playOut(t, rng, g, 1+job.N*job.N/16)
+					requireProved(t, c, end, []*asm.Convention{amd64.ISA.C, amd64.Windows}[rng.IntN(2)])
+				}
+			}
+		})
+	}
+}
+
 func TestTheRewardIsTheLength(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
+	tasks := parseTasks(t, "sort2..sort10,median3..median9,smallest3of8,merge4_4")
 	for i := range 60 {
-		end, cost := playOut(t, rng, New(config(t, 2+i%9, task.I32, allRules[i%2].Name, Length)), 3)
+		c := config(t, 0, task.I32, allRules[i%2].Name, Length)
+		c.Task = tasks[i%len(tasks)]
+		end, cost := playOut(t, rng, New(c), 3)
 		f, err := asm.Assign(amd64.ISA, end.Body(), amd64.ISA.C)
 		if length := math.Round(4 * cost); err != nil || float64(len(end.Body().Code)) != length || float64(len(f.Code)) > length {
 			t.Fatalf("the reward says %v, the body has %d instructions and the function %d: %v", length, len(end.Body().Code), len(f.Code), err)
@@ -131,7 +166,7 @@ func TestStandInsAgreeWithBruteForce(t *testing.T) {
 	const n, inputs = 4, 4 * 4 * 4 * 4
 	rng, seen := rand.New(rand.NewPCG(4, 4)), map[bool]int{}
 	for range 40 {
-		tables, values := slices.Clone(newGraph(n, true).wires), make([][inputs]int, n)
+		tables, values := slices.Clone(newGraph(task.Task{N: n}, true).wires), make([][inputs]int, n)
 		for input := range inputs * n {
 			values[input%n][input/n] = input / n >> (2 * (input % n)) & 3
 		}
@@ -172,9 +207,9 @@ func TestStandInsAgreeWithBruteForce(t *testing.T) {
 
 func TestLookaheadMatchesTheStep(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
-	for _, n := range []int{4, 7, 9, 12} {
-		g := newGraph(n, n <= maxFullWires)
-		for !g.sorted() {
+	for _, job := range parseTasks(t, "sort4,sort7,sort9,sort12,median7,median11,smallest3of8,merge3_5") {
+		g := newGraph(job, job.N <= maxFullWires)
+		for !g.done() {
 			pairs, merges := g.unordered(), g.merges()
 			p := pairs[rng.IntN(len(pairs))]
 			var ahead outlook

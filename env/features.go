@@ -62,11 +62,11 @@ func Schema() observe.Schema {
 	return observe.Schema{Version: 1, State: stateFeatures, Action: actionFeatures}
 }
 
-// progress is how far a network is from sorting.
-type progress struct{ size, outputs, unordered, settled int }
+// progress is how far a network is from its goal.
+type progress struct{ size, surplus, unordered, settled int }
 
 func (g *graph) progress() progress {
-	p := progress{size: g.size(), outputs: len(g.outputs)}
+	p := progress{size: g.size(), surplus: len(g.outputs) - g.sortedOutputs}
 	p.count(g.open)
 	return p
 }
@@ -81,7 +81,7 @@ func (p *progress) count(open [maxWires]uint16) {
 }
 
 // bitsLeft is zero once only the sorted outputs remain.
-func (p progress) bitsLeft() float32 { return log2(p.outputs - p.size) }
+func (p progress) bitsLeft() float32 { return log2(1 + p.surplus) }
 
 // comparatorsLeft is the hand-made estimate of the work that remains. Only its slopes matter.
 func (p progress) comparatorsLeft() float32 { return 2*p.bitsLeft() + float32(p.unordered)/10 }

@@ -27,12 +27,13 @@ type frame struct {
 func ceilPow2(n int) int { return 1 << bits.Len(uint(n-1)) }
 
 // loadings lists the ways to bring n values into registers of the given lanes.
+// Only the narrowest registers, of block lanes, may be half empty.
 func loadings(n, width, block int, masks bool) (all []packing) {
 	half := ceilPow2(n) / 2
 	switch {
-	case n == width:
+	case n == width, n < width && width == block && n == ceilPow2(n):
 		all = append(all, packing{{{0, n, 0, false}}})
-	case half == width/2:
+	case half == width/2, half < width && width == block:
 		all = append(all, packing{{{0, half, 0, false}, {n - half, half, half, false}}})
 		if masks {
 			all = append(all, packing{{{0, n, 0, true}}})

@@ -3,6 +3,8 @@ package env
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/whittle/whittle/task"
 )
 
 const (
@@ -15,17 +17,40 @@ const (
 // pair is two wires, the lower first.
 type pair struct{ low, high uint8 }
 
-// graph is the comparison graph: what a network has shown about the order of its wires.
-// It is immutable.
+// graph is the comparison graph: what a network has shown about the order of its wires, on the
+// zero-one inputs that matter to its task. It is immutable.
 type graph struct {
+	*goal
 	// outputs are the distinct zero-one vectors that the wires can hold.
 	outputs []uint16
 	// wires are truth tables: over all inputs if full, and otherwise over the distinct outputs.
+	// They are zero on the inputs that do not matter.
 	wires []table
-	full  bool
+	// values, if full, are the wires on every input that is allowed. Stand-ins must fit on all of those.
+	values []table
 	// open has, for each wire, the wires that it is not yet ordered with.
 	open [maxWires]uint16
+	// dead are the wires that are known to rank outside the task's outputs. Nothing needs them any more.
+	dead uint16
 }
+
+// goal is what all graphs of one game share.
+type goal struct {
+	full bool
+	// inputs counts those that matter, and sortedOutputs the vectors that are left of them at the end.
+	inputs, sortedOutputs int
+	// selects says that some ranks are not wanted.
+	selects bool
+}
+
+// drop names the output of a comparator that is dead at once.
+type drop uint8
+
+const (
+	dropsNone drop = iota
+	dropsLeast
+	dropsMost
+)
 
 // outputSet is a set of zero-one vectors.
 type outputSet []uint64
@@ -33,12 +58,24 @@ type outputSet []uint64
 func (s outputSet) has(v uint16) bool { return s[v>>6]>>(v&63)&1 != 0 }
 func (s outputSet) add(v uint16)      { s[v>>6] |= 1 << (v & 63) }
 
-func newGraph(n int, full bool) *graph {
-	g := &graph{outputs: make([]uint16, 1<<n), full: full}
-	for v := range g.outputs {
-		g.outputs[v] = uint16(v)
+func newGraph(t task.Task, full bool) *graph {
+	g := &graph{goal: &goal{full: full, sortedOutputs: t.Outputs() + 1, selects: t.Outputs() < t.N}}
+	mattering, allowed := make([]uint16, 1<<t.N), make([]uint16, 1<<t.N)
+	for row := range mattering {
+		v := uint16(row)
+		matters, allows := t.Matters(v)
+		if matters {
+			mattering[row], g.outputs = v, append(g.outputs, v)
+		}
+		if allows {
+			allowed[row] = v
+		}
 	}
-	g.wires = slice(g.outputs, n)
+	if g.inputs = len(g.outputs); full {
+		g.wires, g.values = slice(mattering, t.N), slice(allowed, t.N)
+	} else {
+		g.wires = slice(g.outputs, t.N)
+	}
 	g.link()
 	return g
 }
@@ -58,10 +95,37 @@ func slice(vectors []uint16, n int) []table {
 	return wires
 }
 
+// isDead reports whether a value is the same on every input that matters.
+func (g *graph) isDead(value table) bool {
+	if !g.selects {
+		return false
+	}
+	ones := value.ones()
+	return ones == 0 || ones == g.rows()
+}
+
+func (g *graph) drops(p pair) drop {
+	if !g.selects {
+		return dropsNone
+	}
+	x, y := g.wires[p.low], g.wires[p.high]
+	switch both := x.shared(y); {
+	case both == 0:
+		return dropsLeast
+	case x.ones()+y.ones()-both == g.rows():
+		return dropsMost
+	}
+	return dropsNone
+}
+
 func (g *graph) link() {
 	for high, y := range g.wires {
+		if g.isDead(y) {
+			g.dead |= 1 << high
+			continue
+		}
 		for low, x := range g.wires[:high] {
-			if !x.below(y) { // the sorted inputs rule out y <= x
+			if g.dead>>low&1 == 0 && !x.below(y) { // the sorted inputs rule out y <= x
 				g.open[low] |= 1 << high
 				g.open[high] |= 1 << low
 			}
@@ -71,15 +135,15 @@ func (g *graph) link() {
 
 func (g *graph) size() int { return len(g.wires) }
 
-// rows is the number of inputs that the truth tables cover.
+// rows is the number of inputs that matter in the truth tables.
 func (g *graph) rows() int {
 	if g.full {
-		return 1 << g.size()
+		return g.inputs
 	}
 	return len(g.outputs)
 }
 
-func (g *graph) sorted() bool { return len(g.outputs) == g.size()+1 }
+func (g *graph) done() bool { return len(g.outputs) == g.sortedOutputs }
 
 // unordered lists the pairs that a comparator could still change.
 func (g *graph) unordered() []pair {
@@ -108,7 +172,7 @@ func (g *graph) newSet() outputSet { return make(outputSet, (1<<g.size()+63)/64)
 
 // after returns the graph that comparators on disjoint pairs leave.
 func (g *graph) after(pairs ...pair) *graph {
-	next := &graph{outputs: make([]uint16, 0, len(g.outputs)), full: g.full}
+	next := &graph{goal: g.goal, outputs: make([]uint16, 0, len(g.outputs))}
 	var storage [1 << maxWires / 64]uint64
 	seen := outputSet(storage[:])
 	for _, v := range g.outputs {
@@ -121,15 +185,22 @@ func (g *graph) after(pairs ...pair) *graph {
 		}
 	}
 	if g.full {
-		next.wires = slices.Clone(g.wires)
-		for _, p := range pairs {
-			x, y := g.wires[p.low], g.wires[p.high]
-			next.wires[p.low], next.wires[p.high] = x.and(y), x.or(y)
+		next.wires = exchanged(g.wires, pairs)
+		if next.values = next.wires; g.selects {
+			next.values = exchanged(g.values, pairs)
 		}
 	} else {
 		next.wires = slice(next.outputs, g.size())
 	}
 	next.link()
+	return next
+}
+
+func exchanged(wires []table, pairs []pair) []table {
+	next := slices.Clone(wires)
+	for _, p := range pairs {
+		next[p.low], next[p.high] = wires[p.low].and(wires[p.high]), wires[p.low].or(wires[p.high])
+	}
 	return next
 }
 

@@ -23,7 +23,7 @@ type layerGame struct {
 
 // NewLayers returns the game whose finished networks Placements lays out across lanes.
 func NewLayers(c Config) Game {
-	g := &layerGame{Config: &c, graph: newGraph(c.Task.N, false)}
+	g := &layerGame{Config: &c, graph: newGraph(c.Task, false)}
 	g.offer()
 	return g
 }
@@ -70,7 +70,7 @@ func (g *layerGame) Step(action int) (Game, observe.Reward, observe.Status) {
 	}
 	reward := observe.Reward{Cost: -g.cost(choice)}
 	switch {
-	case next.graph.sorted():
+	case next.graph.done():
 		reward.Outcome = finishBonus
 		return next, reward, observe.Finished
 	case len(next.closed) > 2*g.Task.N:
@@ -84,7 +84,7 @@ func (g *layerGame) Features() []float32 {
 	f := g.describe(g.graph.progress())
 	f[sWholeLayers], f[sVectorShare] = 1, 1
 	if len(g.current) > 0 {
-		f[sIdleWires] = ratio(g.Task.N-2*len(g.current), 8)
+		f[sIdleWires] = ratio(g.Task.N-bits.OnesCount16(g.graph.dead|wiresOf(g.current)), 8)
 	}
 	return f
 }
@@ -105,7 +105,7 @@ func (g *layerGame) Observe() observe.Observation {
 		}
 		f := describeChange(&o, i, float64(len(choice)), len(choice), before, ahead.progress)
 		// A layer costs the same however full it is, so what counts is how much its idle wires can still add.
-		idle := g.Task.N - bits.OnesCount16(wiresOf(g.current)|wiresOf(choice))
+		idle := g.Task.N - bits.OnesCount16(g.graph.dead|wiresOf(g.current)|wiresOf(choice))
 		o.Guesses[i] += float32(len(choice)) - float32(g.cost(choice)) + float32(idle)/4
 		if f[aVector] = 1; len(choice) == 1 {
 			g.graph.describePair(f, choice[0])
@@ -141,6 +141,6 @@ func (g *layerGame) Network() []Comparator {
 func (g *layerGame) Body() asm.Body {
 	var body asm.Body
 	t := g.Rules.templates(g.Rules, g.Task.Type)
-	emitBlocks(&body, t, blocksOf(t, g.closed...))
+	emitBlocks(&body, t, g.Task, blocksOf(t, g.closed...), false)
 	return body
 }

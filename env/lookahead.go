@@ -16,39 +16,44 @@ type outlook struct {
 	fits []uint64
 }
 
-func (g *graph) newScratch() *[2]table {
-	return &[2]table{make(table, len(g.wires[0])), make(table, len(g.wires[0]))}
+// scratch has room for a comparator's two outputs, as wires and as values.
+type scratch struct{ wires, values [2]table }
+
+func (g *graph) newScratch() *scratch {
+	room := func() table { return make(table, len(g.wires[0])) }
+	return &scratch{[2]table{room(), room()}, [2]table{room(), room()}}
 }
 
 // foresee fills in the progress for a pair, without building the next graph. It calls opened, if
-// that is not nil, for each pair of a new value and an old one that is then unordered.
-func (g *graph) foresee(o *outlook, p pair, merged int, scratch *[2]table, opened func(value, other table)) {
+// that is not nil, for each new value (0 for the minimum) and old wire that are then unordered.
+func (g *graph) foresee(o *outlook, p pair, merged int, scratch *scratch, opened func(side, wire int)) {
 	open, touched := g.open, wiresOf([]pair{p})
-	least, most := g.wires[p.low].setAnd(scratch[0], g.wires[p.high]), g.wires[p.low].setOr(scratch[1], g.wires[p.high])
+	least, most := g.wires[p.low].setAnd(scratch.wires[0], g.wires[p.high]), g.wires[p.low].setOr(scratch.wires[1], g.wires[p.high])
+	dead := [2]bool{g.isDead(least), g.isDead(most)}
 	open[p.low], open[p.high] = 0, 0
 	for w, other := range g.wires {
-		if touched>>w&1 != 0 {
+		if (touched|g.dead)>>w&1 != 0 {
 			continue
 		}
 		open[w] &^= touched
 		for side, value := range [2]table{least, most} {
-			if value.ordered(other) {
+			if dead[side] || value.ordered(other) {
 				continue
 			}
 			wire := [2]uint8{p.low, p.high}[side]
 			open[w] |= 1 << wire
 			open[wire] |= 1 << w
 			if opened != nil {
-				opened(value, other)
+				opened(side, w)
 			}
 		}
 	}
-	o.pair, o.progress = p, progress{size: g.size(), outputs: len(g.outputs) - merged}
+	o.pair, o.progress = p, progress{size: g.size(), surplus: len(g.outputs) - merged - g.sortedOutputs}
 	o.count(open)
 }
 
 // foresee adds the stand-ins to what the graph foresees.
-func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
+func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *scratch) {
 	m := g.menu
 	if !g.graph.full {
 		g.graph.foresee(o, p, merged, scratch, nil)
@@ -63,9 +68,12 @@ func (g *pairGame) foresee(o *outlook, p pair, merged int, scratch *[2]table) {
 	// Of the wires, only these two can become leftovers.
 	var buffer [maxLeftovers + maxFullWires + 2]table
 	onHand := bits.Len64(m.onHand)
-	candidates := append(append(buffer[:0], m.candidates[:onHand]...), g.graph.wires[p.low], g.graph.wires[p.high])
-	g.graph.foresee(o, p, merged, scratch, func(value, other table) {
-		fits := standIns(g.Task.N, value, other, candidates, nil)
+	x, y := g.graph.values[p.low], g.graph.values[p.high]
+	candidates := append(append(buffer[:0], m.candidates[:onHand]...), x, y)
+	x.setAnd(scratch.values[0], y)
+	x.setOr(scratch.values[1], y)
+	g.graph.foresee(o, p, merged, scratch, func(side, wire int) {
+		fits := standIns(g.Task.N, scratch.values[side], g.graph.values[wire], candidates, nil)
 		o.fits = append(o.fits, fits&m.onHand|fits>>onHand&1<<(onHand+int(p.low))|fits>>(onHand+1)<<(onHand+int(p.high)))
 	})
 }

@@ -10,6 +10,7 @@ const maxPairOutputs = 1 << maxFullWires
 
 // menu is the legal actions of a state: the mask, as a list.
 type menu struct {
+	graph *graph
 	pairs []pair
 	// candidates are the possible stand-ins: the leftovers, then the inputs, then the wires, which may become leftovers.
 	candidates []table
@@ -43,7 +44,9 @@ func (m *menu) blocks(i int) []block {
 
 // plain is a block that needs no truth tables: an input that nothing has touched stands in for itself.
 func (m *menu) plain(p pair, f form) block {
-	switch {
+	switch drops := m.graph.drops(p); {
+	case drops != dropsNone:
+		return block{pair: p, form: min(f, minMax), drops: drops}
 	case f == copied && m.unread>>p.low&1 != 0:
 		return block{pair: p, form: reread, standIn: int16(p.low)}
 	case f == copied && m.unread>>p.high&1 != 0:
@@ -53,7 +56,11 @@ func (m *menu) plain(p pair, f form) block {
 }
 
 func (g *pairGame) offer() *menu {
-	m := &menu{pairs: g.graph.unordered()}
+	m := &menu{graph: g.graph, pairs: g.graph.unordered()}
+	if g.guarded { // the next value is loaded only once those before it are in order
+		reach := slices.MinFunc(append(m.pairs, pair{high: maxWires}), func(p, q pair) int { return int(p.high) - int(q.high) }).high
+		m.pairs = slices.DeleteFunc(m.pairs, func(p pair) bool { return p.high > reach && g.homes[p.high] == 0 })
+	}
 	forms := slices.DeleteFunc([]form{copied, minMax, minXor}, func(f form) bool { return !g.templates.has(f) })
 	if g.Objective == Comparators { // the forms cost the same, so the shortest will do
 		forms = forms[min(1, len(forms)-1):][:1]
@@ -63,7 +70,7 @@ func (g *pairGame) offer() *menu {
 		return m
 	}
 	for w, home := range g.homes {
-		if home == 0 && g.templates.has(reread) {
+		if home == 0 && g.rereads {
 			m.unread |= 1 << w
 		}
 	}
@@ -91,15 +98,21 @@ func (g *pairGame) offerStandIns(m *menu, vectorForms []form) {
 	}
 	m.candidates = append(m.candidates, g.inputs...)
 	m.onHand = 1<<len(m.candidates) - 1
-	m.candidates = append(m.candidates, g.graph.wires...)
+	m.candidates = append(m.candidates, g.graph.values...)
 	roles := make([]role, len(m.candidates))
 	m.actions = make([]action, 0, (3+len(vectorForms))*len(m.pairs))
 	for _, p := range m.pairs {
-		fits := standIns(g.Task.N, g.graph.wires[p.low], g.graph.wires[p.high], m.candidates, roles)
+		fits := standIns(g.Task.N, g.graph.values[p.low], g.graph.values[p.high], m.candidates, roles)
 		m.fits = append(m.fits, fits)
 		add := func(b block, spends uint64) {
 			b.pair = p
 			m.actions = append(m.actions, action{block: b, spends: spends})
+		}
+		if g.graph.drops(p) != dropsNone { // it needs no copy, and so no stand-in
+			for _, f := range append([]form{copied}, vectorForms[:min(1, len(vectorForms))]...) {
+				add(m.plain(p, f), 0)
+			}
+			continue
 		}
 		add(block{form: copied}, 0)
 		add(block{form: copied, keep: keepSecond}, 0)

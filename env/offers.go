@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/task"
 )
 
 // How many placements a state offers.
@@ -16,7 +17,7 @@ const (
 	maxTail       = 3 // comparators
 )
 
-// namings decide which input is which wire. A sort does not care, so they make the first layer
+// namings decide which input is which wire. Only a merge cares, so they make the first layer
 // fall on lanes that one cheap shuffle brings together.
 func (g *placeGame) namings(rng *rand.Rand) (offers []*placement) {
 	n, loaded := g.Task.N, [2]lanes{noLanes, noLanes}
@@ -29,6 +30,9 @@ func (g *placeGame) namings(rng *rand.Rand) (offers []*placement) {
 		}
 	})
 	offers = append(offers, &placement{regs: loaded, price: cost})
+	if g.Task.Kind == task.Merge {
+		return offers
+	}
 	first := g.layers[0]
 	idle := int8(bits.TrailingZeros16(^wiresOf(first)))
 	for _, matching := range g.matchings(loaded) {
@@ -76,19 +80,20 @@ func (g *placeGame) matchings(loaded [2]lanes) (found [][]pair) {
 
 // roles describes the next layer.
 type roles struct {
-	partner   [maxWires]int8 // junk for an idle wire
-	all, idle uint16
+	partner [maxWires]int8 // junk for an idle wire
+	// all are the wires that are alive before it, and doomed those that are not after it.
+	all, idle, doomed uint16
 	// ordered has, for each wire, itself and those that it is ordered with.
 	ordered [maxWires]uint16
 }
 
 func (g *placeGame) roles() (r roles) {
-	r.all = uint16(1<<g.Task.N - 1)
+	r.all, r.doomed = uint16(1<<g.Task.N-1)&^g.known[g.layer].dead, g.known[g.layer+1].dead
 	r.partner, r.idle = noLanes, r.all&^wiresOf(g.layers[g.layer])
 	for _, p := range g.layers[g.layer] {
 		r.partner[p.low], r.partner[p.high] = int8(p.high), int8(p.low)
 	}
-	for w, open := range g.open[g.layer] {
+	for w, open := range g.known[g.layer].open {
 		r.ordered[w] = r.all &^ open
 	}
 	return r
@@ -97,16 +102,17 @@ func (g *placeGame) roles() (r roles) {
 // meet gives the wires that the minimum and the maximum of two lanes hold after the layer.
 func (r *roles) meet(x, y int8) (least, most int8) {
 	least, most = min(x, y), max(x, y)
+	useful := r.idle // a copy of a value that the layer changes is stale
 	switch {
 	case least == junk, r.partner[x] != y && r.ordered[x]>>y&1 == 0:
 		return junk, junk
 	case r.partner[x] == y:
-		return least, most
+		useful = ^r.doomed
 	}
-	if r.idle>>least&1 == 0 { // a copy of a value that the layer changes is stale
+	if useful>>least&1 == 0 {
 		least = junk
 	}
-	if r.idle>>most&1 == 0 {
+	if useful>>most&1 == 0 {
 		most = junk
 	}
 	return least, most
@@ -128,6 +134,18 @@ func (g *placeGame) within() (offers []*placement) {
 	so, ok := g.find(&w, v, &noLanes)
 	if !ok {
 		return nil
+	}
+	for side := 0; side < 2 && r.doomed != 0; side++ {
+		offer, kept := placement{regs: [2]lanes{noLanes, noLanes}, routes: []route{so}, block: withinOneWay, greater: side}, r.doomed|^r.all
+		for lane, x := range v[:g.width] {
+			least, most := r.meet(x, so.result[lane])
+			if offer.regs[0][lane] = [2]int8{least, most}[side]; offer.regs[0][lane] != junk {
+				kept |= 1 << offer.regs[0][lane]
+			}
+		}
+		if offer.price = so.price().plus(g.blocks[withinOneWay]); ^kept == 0 {
+			offers = append(offers, &offer)
+		}
 	}
 	// Either end of a comparator may take the minimum. Flipping those at some lanes can make the next shuffle a cheap one.
 	for flipAt := -2; flipAt < 2*bits.Len(uint(g.width-1)); flipAt++ {
@@ -198,7 +216,7 @@ func (g *placeGame) across() (offers []*placement) {
 	var w wish
 	lane, idle := 0, 0
 	for wire := range int8(g.Task.N) {
-		if idle += int(r.idle >> wire & 1); r.partner[wire] > wire || r.partner[wire] == junk && idle%2 == 1 {
+		if idle += int(r.idle >> wire & 1); r.partner[wire] > wire || r.idle>>wire&1 != 0 && idle%2 == 1 {
 			w[lane], lane = 1<<wire, lane+1
 		}
 	}
@@ -257,7 +275,7 @@ func (r *roles) opposites(x []int8) (wishes []wish) {
 // endings offer the stores. A few last comparators may follow them, a value at a time, on idle ports.
 func (g *placeGame) endings() (offers []*placement) {
 	rest := slices.Concat(g.layers[g.layer:]...)
-	if len(rest) > maxTail || g.layer == 0 {
+	if len(rest) > maxTail || g.layer == 0 || len(rest) > 0 && !g.Task.InPlace() {
 		return nil
 	}
 	tails := [][]block{nil}
@@ -273,7 +291,7 @@ func (g *placeGame) endings() (offers []*placement) {
 			var w wish
 			for lane, wire := range holds(register) {
 				if wire != junk {
-					w[lane] = 1 << wire
+					w[lane] = 1 << (int(wire) + g.Task.First())
 				}
 			}
 			if so, ok := g.find(&w, &g.last.regs[0], &g.last.regs[1]); ok {
@@ -286,10 +304,7 @@ func (g *placeGame) endings() (offers []*placement) {
 		for _, tail := range tails {
 			if o := offer; len(o.routes) == len(stores) {
 				o.tail, o.price = tail, o.price.plus(g.emitted(func(b *asm.Body) {
-					for _, register := range stores {
-						g.templates.storeLanes(b, b.NewReg(asm.Vector, g.bits), register)
-					}
-					emitBlocks(b, g.templates, tail)
+					g.emitEnding(b, []asm.Reg{b.NewReg(asm.Vector, g.bits), b.NewReg(asm.Vector, g.bits)}, stores, tail)
 				}))
 				offers = append(offers, &o)
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/observe"
+	"github.com/whittle/whittle/task"
 )
 
 // maxLeftovers bounds the leftovers on offer. The oldest goes first.
@@ -15,10 +16,14 @@ const maxLeftovers = 12
 type pairSetup struct {
 	Config
 	pricer
-	inputs []table // the stand-ins that memory offers
+	// guarded is the frame of a varsort that jumps to its end after each sorted prefix. The other frame pads.
+	guarded bool
+	rereads bool
+	inputs  []table // the stand-ins that memory offers
 
 	forms    [formCount]price
-	bring    [2][3]price // to a file, from memory or a file
+	halves   [formCount]price // with one output dead
+	bring    [2][3]price      // to a file, from memory or a file
 	put      [2]price
 	unit     float64
 	capacity [2]struct{ free, all int }
@@ -51,8 +56,9 @@ type leftover struct {
 type block struct {
 	pair
 	role
-	form form
-	keep kept
+	form  form
+	keep  kept
+	drops drop
 	// standIn is the block that left the stand-in, or the input that is one.
 	standIn int16
 }
@@ -64,12 +70,22 @@ type trail struct {
 }
 
 // New returns the game of pairs, in which each value has a register of its own.
-func New(c Config) Game {
+func New(c Config) Game { return newPairs(c, c.Task.Kind == task.Varsort && !c.Objective.Timed()) }
+
+// OtherFrames returns the games of pairs in the frames that seldom suit the objective, and that New so leaves out.
+func OtherFrames(c Config) []Game {
+	if c.Task.Kind != task.Varsort || !c.Objective.Timed() {
+		return nil
+	}
+	return []Game{newPairs(c, true)}
+}
+
+func newPairs(c Config, guarded bool) Game {
 	t := c.Rules.templates(c.Rules, c.Task.Type)
-	s := &pairSetup{Config: c, pricer: pricer{c.Objective, c.Costs, t}, unit: math.Inf(1)}
-	g := &pairGame{pairSetup: s, graph: newGraph(c.Task.N, c.Task.N <= maxFullWires && c.Objective != Comparators)}
-	if g.graph.full && t.has(reread) {
-		s.inputs = g.graph.wires
+	s := &pairSetup{Config: c, pricer: pricer{c.Objective, c.Costs, t}, unit: math.Inf(1), guarded: guarded, rereads: t.has(reread) && c.Task.Kind != task.Varsort}
+	g := &pairGame{pairSetup: s, graph: newGraph(c.Task, c.Task.N <= maxFullWires && c.Objective != Comparators)}
+	if g.graph.full && s.rereads {
+		s.inputs = g.graph.values
 	}
 	for f := range formCount {
 		if t.has(f) {
@@ -83,7 +99,8 @@ func New(c Config) Game {
 func (s *pairSetup) priceForm(f form) {
 	t, file := s.templates, f.file()
 	var loads asm.Body
-	x, y, other := t.load(&loads, file, 0), t.load(&loads, file, 1), t.load(&loads, asm.General, 0)
+	at := element(s.Task.Type, asm.Array, 0)
+	x, y, other := t.load(&loads, file, at), t.load(&loads, file, at), t.load(&loads, asm.General, at)
 	emitted := func(emit func(b *asm.Body)) price {
 		b := loads.WithCode(nil)
 		emit(&b)
@@ -91,18 +108,23 @@ func (s *pairSetup) priceForm(f form) {
 	}
 	standIn := asm.R(other)
 	if f == reread {
-		standIn = t.element(0)
+		standIn = at
 	}
 	s.forms[f] = emitted(func(b *asm.Body) { t.exchange(b, exchange{form: f, first: x, second: y, standIn: standIn}) })
+	s.halves[f] = emitted(func(b *asm.Body) { t.exchange(b, exchange{form: f, first: x, second: y, drops: dropsMost}) })
 	if s.Objective == Comparators {
-		s.forms[f].pressure[0] = 1
+		s.forms[f].pressure[0], s.halves[f].pressure[0] = 1, 1
 	}
 	if f == reread {
 		s.forms[f].latency = s.forms[stoodIn].latency // the load waits for nothing
 	}
-	s.bring[file-1][0] = s.of(loads.Code[:1])
-	s.put[file-1] = emitted(func(b *asm.Body) { t.store(b, x, 0) })
+	s.bring[file-1][0] = emitted(func(b *asm.Body) { t.load(b, file, at) })
+	s.put[file-1] = emitted(func(b *asm.Body) { t.store(b, x, at) })
 	s.capacity[file-1].free, s.capacity[file-1].all = t.registers(file)
+	if kind := s.Task.Kind; file == asm.General && (kind == task.Smallest || kind == task.Varsort) { // a second argument takes one
+		s.capacity[file-1].free--
+		s.capacity[file-1].all--
+	}
 	if file == asm.Vector {
 		s.bring[asm.Vector-1][asm.General] = emitted(func(b *asm.Body) { t.transfer(b, other, asm.Vector) })
 		s.bring[asm.General-1][asm.Vector] = emitted(func(b *asm.Body) { t.transfer(b, x, asm.General) })
@@ -139,14 +161,18 @@ func (g *pairGame) charge(b block) {
 		}
 		start, g.homes[w] = max(start, at), file
 	}
-	g.spent = g.spent.plus(g.forms[b.form])
-	g.ready[b.low], g.ready[b.high] = start+g.forms[b.form].latency, start+g.forms[b.form].latency
+	cost := &g.forms[b.form]
+	if b.drops != dropsNone {
+		cost = &g.halves[b.form]
+	}
+	g.spent = g.spent.plus(*cost)
+	g.ready[b.low], g.ready[b.high] = start+cost.latency, start+cost.latency
 	depth := max(g.depth[b.low], g.depth[b.high]) + 1
 	g.depth[b.low], g.depth[b.high] = depth, depth
 
 	inUse := 1
-	for _, home := range g.homes[:g.Task.N] {
-		if home == file {
+	for w, home := range g.homes[:g.Task.N] {
+		if home == file && g.graph.dead>>w&1 == 0 {
 			inUse++
 		}
 	}
@@ -176,10 +202,12 @@ func (g *pairGame) Step(action int) (Game, observe.Reward, observe.Status) {
 	var reward observe.Reward
 	status, n := observe.Playing, g.Task.N
 	switch {
-	case next.graph.sorted():
+	case next.graph.done():
 		status, reward.Outcome = observe.Finished, finishBonus
-		for _, home := range next.homes[:n] {
-			next.spent = next.spent.plus(g.bring[home-1][0]).plus(g.put[home-1])
+		for w, home := range next.homes[:n] {
+			if next.spent = next.spent.plus(g.bring[home-1][0]); next.graph.dead>>w&1 == 0 && g.Task.Kind != task.Median {
+				next.spent = next.spent.plus(g.put[home-1])
+			}
 		}
 	case next.Stage() >= n*n:
 		status, reward.Outcome = observe.CutOff, cutOffPenalty
@@ -193,7 +221,7 @@ func (g *pairGame) Step(action int) (Game, observe.Reward, observe.Status) {
 func (g *pairGame) retain(b block, before *graph) {
 	now := len(g.extra)
 	g.extra = append(g.extra, 0)
-	if !before.full || b.form != copied && b.form != stoodIn {
+	if !before.full || b.drops != dropsNone || b.form != copied && b.form != stoodIn {
 		return
 	}
 	value, born := b.keptValue(before), now-1
@@ -220,6 +248,8 @@ func (g *pairGame) retain(b block, before *graph) {
 // keptWire is the wire whose old value a block leaves over, if it leaves one.
 func (b block) keptWire() (wire uint8, ok bool) {
 	switch {
+	case b.drops != dropsNone:
+		return 0, false
 	case b.form == copied && b.keep == keepStandIn:
 		return b.low, true
 	case b.keep == keepStandIn:
@@ -232,7 +262,7 @@ func (b block) keptWire() (wire uint8, ok bool) {
 
 func (b block) keptValue(g *graph) table {
 	if wire, ok := b.keptWire(); ok {
-		return g.wires[wire]
+		return g.values[wire]
 	}
 	return nil
 }
@@ -258,7 +288,13 @@ func (g *pairGame) history() []block {
 	return blocks
 }
 
-func (g *pairGame) Network() []Comparator { return comparators(g.history()) }
+func (g *pairGame) Network() []Comparator {
+	network := comparators(g.history())
+	for i := 0; g.guarded && i < len(network); i++ {
+		network[i].Form += ", between jumps"
+	}
+	return network
+}
 
 func comparators(blocks []block) (network []Comparator) {
 	for _, b := range blocks {
@@ -269,45 +305,6 @@ func comparators(blocks []block) (network []Comparator) {
 
 func (g *pairGame) Body() asm.Body {
 	var body asm.Body
-	emitBlocks(&body, g.templates, g.history())
+	emitBlocks(&body, g.templates, g.Task, g.history(), g.guarded)
 	return body
-}
-
-// emitBlocks loads each value when it is first needed, runs the blocks, and stores what they touched.
-func emitBlocks(body *asm.Body, t templates, blocks []block) {
-	var wires [maxWires]asm.Reg
-	leftovers := make([]asm.Reg, len(blocks))
-	// An input is stored over only after its last use as a stand-in.
-	var lastUse [maxWires]int
-	for i, b := range blocks {
-		lastUse[b.low], lastUse[b.high] = i, i
-		if b.form == reread {
-			lastUse[b.standIn] = i
-		}
-	}
-	for i, b := range blocks {
-		for _, w := range [2]uint8{b.low, b.high} {
-			if file := b.form.file(); !wires[w].Valid() {
-				wires[w] = t.load(body, file, int(w))
-			} else if wires[w].File != file {
-				wires[w] = t.transfer(body, wires[w], file)
-			}
-		}
-		e := exchange{form: b.form, first: wires[b.low], second: wires[b.high], lesser: b.lesser, keep: b.keep}
-		if b.flipped {
-			e.first, e.second = e.second, e.first
-		}
-		switch b.form {
-		case stoodIn:
-			e.standIn = asm.R(leftovers[b.standIn])
-		case reread:
-			e.standIn = t.element(int(b.standIn))
-		}
-		wires[b.low], wires[b.high], leftovers[i] = t.exchange(body, e)
-		for w, r := range wires {
-			if r.Valid() && lastUse[w] == i {
-				t.store(body, r, w)
-			}
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/observe"
+	"github.com/whittle/whittle/task"
 )
 
 // placeSetup is one network in one frame.
@@ -16,11 +17,17 @@ type placeSetup struct {
 	pricer
 	*frame
 	layers [][]pair
-	// open has, before each layer, the wires that each wire is not ordered with.
-	open [][maxWires]uint16
-	seed uint64
+	// known has what is known before each layer, and after the last.
+	known []knowledge
+	seed  uint64
 	// blocks prices the ways to exchange lanes.
 	blocks map[laneBlock]price
+}
+
+// knowledge is the part of a graph that placing needs.
+type knowledge struct {
+	open [maxWires]uint16
+	dead uint16
 }
 
 // laneBlock is a way to exchange the lanes of a layer.
@@ -31,6 +38,8 @@ const (
 	acrossMinXor
 	withinByBlend
 	withinByMask
+	// withinOneWay serves where only minima, or only maxima, live on.
+	withinOneWay
 )
 
 // placeGame lays a network out across lanes. Its first action names the inputs, each later one
@@ -61,6 +70,9 @@ type placement struct {
 // It returns none if the rules have no lanes.
 func Placements(c Config, networks []Game, seed uint64) (games []Game) {
 	p := pricer{c.Objective, c.Costs, c.Rules.templates(c.Rules, c.Task.Type)}
+	if !c.HasLanes() {
+		return nil
+	}
 	for _, f := range p.frames(c) {
 		blocks := p.priceLaneBlocks(f)
 		for i, network := range networks {
@@ -69,13 +81,14 @@ func Placements(c Config, networks []Game, seed uint64) (games []Game) {
 		}
 	}
 	for i, network := range networks {
-		var open [][maxWires]uint16
-		g := newGraph(c.Task.N, false)
+		g := newGraph(c.Task, false)
+		known := []knowledge{{g.open, g.dead}}
 		for _, layer := range network.(*layerGame).closed {
-			open, g = append(open, g.open), g.after(layer...)
+			g = g.after(layer...)
+			known = append(known, knowledge{g.open, g.dead})
 		}
 		for k := i; k < len(games); k += len(networks) {
-			games[k].(*placeGame).open = open
+			games[k].(*placeGame).known = known
 		}
 	}
 	return games
@@ -84,7 +97,7 @@ func Placements(c Config, networks []Game, seed uint64) (games []Game) {
 // HasLanes reports whether the rules can hold several values in one register, and the objective may gain by it.
 func (c Config) HasLanes() bool {
 	widths, _ := c.Rules.templates(c.Rules, c.Task.Type).laneWidths()
-	return len(widths) > 0 && c.Objective != Comparators
+	return len(widths) > 0 && c.Objective != Comparators && c.Task.Kind != task.Varsort
 }
 
 func (p pricer) frames(c Config) (frames []*frame) {
@@ -93,10 +106,17 @@ func (p pricer) frames(c Config) (frames []*frame) {
 		width, block := bits/c.Task.Type.Bits, 128/c.Task.Type.Bits
 		var r *router
 		for _, loads := range loadings(c.Task.N, width, block, masks) {
+			if len(loads) == 2 && !p.templates.mixesRegisters() {
+				continue
+			}
 			if r == nil {
 				r = newRouter(width, block, p.priceShuffles(bits))
 			}
-			frames = append(frames, &frame{r, bits, loads, storings(c.Task.N, width, block, masks)})
+			stores := storings(c.Task.N, width, block, masks)
+			if c.Task.Outputs() < c.Task.N { // the outputs may fill any part of a register
+				stores = storings(c.Task.Outputs(), width, width, masks)
+			}
+			frames = append(frames, &frame{r, bits, loads, stores})
 		}
 	}
 	return frames
@@ -118,7 +138,7 @@ func (p pricer) priceLaneBlocks(f *frame) map[laneBlock]price {
 	blocks := map[laneBlock]price{}
 	for block, offered := range []bool{
 		acrossMinMax: len(f.loads) == 2, acrossMinXor: len(f.loads) == 2 && p.templates.has(minXor),
-		withinByBlend: len(f.loads) == 1 && f.bits < 512, withinByMask: len(f.loads) == 1 && masks,
+		withinByBlend: len(f.loads) == 1 && f.bits < 512, withinByMask: len(f.loads) == 1 && masks, withinOneWay: len(f.loads) == 1,
 	} {
 		if offered {
 			blocks[laneBlock(block)] = p.emitted(func(b *asm.Body) {
@@ -187,7 +207,7 @@ func (g *placeGame) Step(action int) (Game, observe.Reward, observe.Status) {
 }
 
 func (g *placeGame) Features() []float32 {
-	return g.describe(progress{size: g.Task.N, outputs: g.Task.N + 1})
+	return g.describe(progress{size: g.Task.N})
 }
 
 // Observe gives only costs. The network is settled by now, so there is nothing left to guess.
@@ -232,10 +252,7 @@ func (g *placeGame) Body() asm.Body {
 		}
 		switch {
 		case p.stores != nil:
-			for i, register := range p.stores {
-				g.templates.storeLanes(&b, routed[i], register)
-			}
-			emitBlocks(&b, g.templates, p.tail)
+			g.emitEnding(&b, routed, p.stores, p.tail)
 		case len(routed) == 1:
 			regs = emitLaneBlock(&b, g.templates, p, regs[0], routed[0])
 		default:
@@ -243,6 +260,17 @@ func (g *placeGame) Body() asm.Body {
 		}
 	}
 	return b
+}
+
+func (s *placeSetup) emitEnding(b *asm.Body, regs []asm.Reg, stores packing, tail []block) {
+	if s.Task.Kind == task.Median {
+		b.Result = s.templates.result(b, regs[0].As(128))
+		return
+	}
+	for i, register := range stores {
+		s.templates.storeLanes(b, regs[i], outputBase(s.Task), register)
+	}
+	emitBlocks(b, s.templates, s.Task, tail, false)
 }
 
 func emitRoute(b *asm.Body, t templates, so *route, regs [2]asm.Reg) asm.Reg {
@@ -259,6 +287,9 @@ func emitLaneBlock(b *asm.Body, t templates, p *placement, x, y asm.Reg) (regs [
 		regs[0], regs[1] = t.exchangeLanes(b, x, y, minMax)
 	case acrossMinXor:
 		regs[0], regs[1] = t.exchangeLanes(b, x, y, minXor)
+	case withinOneWay:
+		regs[0] = t.extremeLanes(b, x, y, p.greater != 0)
+		regs[1] = regs[0]
 	default:
 		regs[0] = t.exchangeWithin(b, x, y, p.greater, p.block == withinByMask)
 		regs[1] = regs[0]

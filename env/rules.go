@@ -63,10 +63,10 @@ func ParseRules(isa *asm.ISA, name string, features []string) (Rules, error) {
 	return Rules{}, fmt.Errorf("unknown rules %q: for %s they are %s, native", name, isa.Name, strings.Join(names, ", "))
 }
 
-// Allows reports whether code that needs the given features keeps to the rules.
-func (r Rules) Allows(code []asm.Inst, needs []string) bool {
+// Allows reports whether code on a type that needs the given features keeps to the rules.
+func (r Rules) Allows(of task.Type, code []asm.Inst, needs []string) bool {
 	return !slices.ContainsFunc(needs, func(f string) bool { return !slices.Contains(r.Features, f) }) &&
-		!slices.ContainsFunc(code, func(in asm.Inst) bool { return !r.templates(r, task.I32).allows(in) })
+		!slices.ContainsFunc(code, func(in asm.Inst) bool { return !r.templates(r, of).allows(in) })
 }
 
 // Objective is what to make small.

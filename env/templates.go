@@ -39,6 +39,7 @@ type exchange struct {
 	standIn       asm.Operand
 	lesser        bool
 	keep          kept
+	drops         drop
 }
 
 // templates is how one ISA writes frames and blocks, under one set of rules and for one type.
@@ -50,20 +51,32 @@ type templates interface {
 	// bytes estimates an instruction's size, with its constants.
 	bytes(in asm.Inst) float64
 
-	element(i int) asm.Operand
-	load(b *asm.Body, file asm.File, i int) asm.Reg
-	store(b *asm.Body, r asm.Reg, i int)
+	// Registers hold keys. load, store and result convert from and to the values, and leave their operands as they are.
+	load(b *asm.Body, file asm.File, from asm.Operand) asm.Reg
+	store(b *asm.Body, r asm.Reg, to asm.Operand)
+	result(b *asm.Body, r asm.Reg) asm.Reg
 	transfer(b *asm.Body, r asm.Reg, to asm.File) asm.Reg
 	exchange(b *asm.Body, e exchange) (least, most, leftover asm.Reg)
 
+	// These are for a varsort, whose length is asm.Second. fillScratch sets elements to the greatest value.
+	leaveIfShorter(b *asm.Body, length int)
+	arrayUnlessShorter(b *asm.Body, length int) asm.Reg
+	fillScratch(b *asm.Body, from, to int)
+
+	// column is the widest vector at offset asm.Second of the ith pointer at asm.Array.
+	column(b *asm.Body, i int) asm.Operand
+
 	// laneWidths lists the register widths that can hold several values, and says whether lanes can be masked.
 	laneWidths() (bits []int, masks bool)
+	// mixesRegisters says whether shuffles can take any lanes from two registers.
+	mixesRegisters() bool
 	shuffles(bits int) []*shuffle
 	shuffle(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg
 	loadLanes(b *asm.Body, bits int, register []piece) asm.Reg
-	storeLanes(b *asm.Body, r asm.Reg, register []piece)
+	storeLanes(b *asm.Body, r, base asm.Reg, register []piece)
 	// exchangeLanes may overwrite x.
 	exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg)
+	extremeLanes(b *asm.Body, x, y asm.Reg, greatest bool) asm.Reg
 	// exchangeWithin gives the maximum in the lanes that greater has a bit for, and the minimum in the rest.
 	exchangeWithin(b *asm.Body, v, partners asm.Reg, greater int, byMask bool) asm.Reg
 }

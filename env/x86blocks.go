@@ -1,6 +1,7 @@
 package env
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/whittle/whittle/asm"
@@ -21,24 +22,31 @@ func (t x86) avx512() bool { return t.rules.vectorBits == 512 }
 func (t x86) has(f form) bool {
 	switch f {
 	case reread:
-		return t.rules.memoryOperands
+		return t.rules.memoryOperands && t.of.Bits >= 32 && !t.of.Float()
 	case minMax:
-		return t.avx512() || t.rules.vectorBits > 0 && t.of.Bits == 32
+		return t.avx512() || t.rules.vectorBits > 0 && t.of != task.U64
 	case minXor:
 		return t.avx512()
 	}
 	return true
 }
 
+// blends reports whether a minimum takes a comparison and a blend, as it does for 64 bits before AVX-512.
+func (t x86) blends() bool { return t.of.Bits == 64 && !t.avx512() }
+
+// framing is what any rules allow, since some types and tasks cannot do without it.
+var framing = strings.Fields("mov movzx movsx movd movq sar shr xor lea jb")
+
 func (t x86) allows(in asm.Inst) bool {
 	mem, _ := in.Memory()
 	name := in.Form.Name
 	for r := range in.Regs() {
 		if r.File == asm.Vector && int(r.Bits) > t.rules.vectorBits {
-			return false
+			return t.of.Float() && slices.Contains(framing, name)
 		}
 	}
-	return t.rules.memoryOperands || name == "mov" || mem == nil && (name == "cmp" || strings.HasPrefix(name, "cmov"))
+	return t.rules.memoryOperands || name == "mov" || mem == nil && (name == "cmp" || strings.HasPrefix(name, "cmov")) ||
+		slices.Contains(framing, name) && (mem == nil || name[:3] == "mov" || name == "lea")
 }
 
 func (x86) registers(file asm.File) (free, all int) {
@@ -70,14 +78,17 @@ func (t x86) bytes(in asm.Inst) float64 {
 }
 
 // lane is the letter of the element's width in mnemonics.
-func (t x86) lane() string { return map[int]string{32: "d", 64: "q"}[t.of.Bits] }
+func (t x86) lane() string { return laneLetters[t.of.Bits] }
+
+var laneLetters = map[int]string{8: "b", 16: "w", 32: "d", 64: "q"}
+
+// word is the width at which a general register holds a value.
+func (t x86) word() int { return max(32, t.of.Bits) }
 
 // extreme is the mnemonic of the element type's "min" or "max".
 func (t x86) extreme(which string) string {
 	return "vp" + which + map[bool]string{true: "s", false: "u"}[t.of.Signed] + t.lane()
 }
-
-func (t x86) element(i int) asm.Operand { return asm.At(asm.Array, i*t.of.Bytes(), t.of.Bits) }
 
 // define emits an instruction that writes a new register, and returns that register.
 func define(b *asm.Body, file asm.File, bits int, name string, sources ...asm.Operand) asm.Reg {
@@ -86,51 +97,51 @@ func define(b *asm.Body, file asm.File, bits int, name string, sources ...asm.Op
 	return r
 }
 
-func (t x86) bring(b *asm.Body, file asm.File, from asm.Operand) asm.Reg {
-	switch {
-	case file == asm.Vector:
-		return define(b, file, 128, "vmov"+t.lane(), from)
-	case from.Reg.File == asm.Vector:
-		return define(b, file, t.of.Bits, "vmov"+t.lane(), from)
-	}
-	return define(b, file, t.of.Bits, "mov", from)
-}
-
-func (t x86) load(b *asm.Body, file asm.File, i int) asm.Reg { return t.bring(b, file, t.element(i)) }
-
-func (t x86) transfer(b *asm.Body, r asm.Reg, to asm.File) asm.Reg { return t.bring(b, to, asm.R(r)) }
-
-func (t x86) store(b *asm.Body, r asm.Reg, i int) {
-	name := "mov"
-	if r.File == asm.Vector {
-		name = "vmov" + t.lane()
-	}
-	b.Emit(amd64.Inst(name, t.element(i), asm.R(r)))
-}
-
 func (t x86) exchange(b *asm.Body, e exchange) (least, most, leftover asm.Reg) {
-	if e.form.file() == asm.General {
+	switch {
+	case e.form.file() == asm.General:
 		return t.exchangeByMoves(b, e)
+	case e.drops == dropsMost:
+		least = t.extremeLanes(b, e.first, e.second, false)
+	case e.drops == dropsLeast:
+		most = t.extremeLanes(b, e.first, e.second, true)
+	default:
+		least, most = t.exchangeLanes(b, e.first, e.second, e.form)
 	}
-	least, most = t.minAndMax(b, e.first, e.second, e.form == minXor)
 	return least, most, asm.Reg{}
 }
 
-// minAndMax exchanges whole registers, lane by lane. With xor it overwrites x.
-func (t x86) minAndMax(b *asm.Body, x, y asm.Reg, xor bool) (least, most asm.Reg) {
+func vector(b *asm.Body, name string, first asm.Reg, rest ...asm.Operand) asm.Reg {
+	return define(b, asm.Vector, int(first.Bits), name, append([]asm.Operand{asm.R(first)}, rest...)...)
+}
+
+func (t x86) extremeLanes(b *asm.Body, x, y asm.Reg, greatest bool) asm.Reg {
+	switch {
+	case t.blends() && greatest:
+		return vector(b, "vblendvpd", x, asm.R(y), asm.R(vector(b, "vpcmpgtq", y, asm.R(x))))
+	case t.blends():
+		return vector(b, "vblendvpd", x, asm.R(y), asm.R(vector(b, "vpcmpgtq", x, asm.R(y))))
+	}
+	return vector(b, t.extreme(map[bool]string{true: "max", false: "min"}[greatest]), x, asm.R(y))
+}
+
+func (t x86) exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg) {
 	const threeWayXor = 0x96
-	least = define(b, asm.Vector, int(x.Bits), t.extreme("min"), asm.R(x), asm.R(y))
-	if xor {
-		b.Emit(amd64.Inst("vpternlog"+t.lane(), asm.R(x), asm.R(y), asm.R(least), asm.Imm(threeWayXor)))
+	if t.blends() {
+		swapped := asm.R(vector(b, "vpcmpgtq", x, asm.R(y)))
+		return vector(b, "vblendvpd", x, asm.R(y), swapped), vector(b, "vblendvpd", y, asm.R(x), swapped)
+	}
+	if least = t.extremeLanes(b, x, y, false); f == minXor {
+		b.Emit(amd64.Inst("vpternlog"+laneLetters[t.word()], asm.R(x), asm.R(y), asm.R(least), asm.Imm(threeWayXor)))
 		return least, x
 	}
-	return least, define(b, asm.Vector, int(x.Bits), t.extreme("max"), asm.R(x), asm.R(y))
+	return least, t.extremeLanes(b, x, y, true)
 }
 
 func (t x86) exchangeByMoves(b *asm.Body, e exchange) (least, most, leftover asm.Reg) {
 	p, q, s := asm.R(e.first), asm.R(e.second), e.standIn
-	if e.form == copied {
-		s = asm.R(t.bring(b, asm.General, p))
+	if e.form == copied && e.drops == dropsNone {
+		s = asm.R(define(b, asm.General, t.word(), "mov", p))
 	}
 	// Unsigned "above" reads two flags and costs Intel cores a second operation, so the test is q < p.
 	ifSwapped, ifKept := "cmovb", "cmovae"
@@ -143,6 +154,10 @@ func (t x86) exchangeByMoves(b *asm.Body, e exchange) (least, most, leftover asm
 	}
 	b.Emit(amd64.Inst("cmp", q, p))
 	switch {
+	case e.drops == dropsMost:
+		return move(ifSwapped, p, q), most, leftover
+	case e.drops == dropsLeast:
+		return least, move(ifSwapped, q, p), leftover
 	case e.keep == keepStandIn && e.lesser:
 		most = move(ifSwapped, q, p)
 		return move(ifSwapped, p, s), most, s.Reg

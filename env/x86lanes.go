@@ -9,12 +9,16 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
+// Bytes and words cross between blocks of 128 bits only with later extensions, so they stay in one.
 func (t x86) laneWidths() (widths []int, masks bool) {
-	for bits := 128; bits <= t.rules.vectorBits && t.has(minMax); bits *= 2 {
+	for bits := 128; bits <= t.rules.vectorBits && t.has(minMax) && (bits == 128 || t.of.Bits >= 32); bits *= 2 {
 		widths = append(widths, bits)
 	}
 	return widths, t.avx512()
 }
+
+// No blend of bytes takes an immediate.
+func (t x86) mixesRegisters() bool { return t.of.Bits > 8 }
 
 // shuffles lists every shuffle of whole elements. The fixed ones get their patterns from the instruction table.
 func (t x86) shuffles(bits int) []*shuffle {
@@ -51,7 +55,16 @@ func (t x86) shuffles(bits int) []*shuffle {
 	add("vpshufd", 1, every(256, 1)...)
 	add("vshufps", 2, every(256, 1)...)
 	add("vshufpd", 2, every(1<<(bits/64), 1)...)
-	add("vpalignr", 2, 4, 8, 12)
+	add("vpalignr", 2, every(16, min(4, t.of.Bytes()))[1:]...)
+	if t.of.Bits < 32 {
+		for _, name := range []string{"vpunpcklbw", "vpunpckhbw", "vpunpcklwd", "vpunpckhwd"} {
+			add(name, 2, noImm)
+		}
+		add("vpshuflw", 1, every(256, 1)...)
+		add("vpshufhw", 1, every(256, 1)...)
+		add("vpblendw", 2, every(256, 1)...)
+		return append(all, &shuffle{name: "vpshufb", reach: inBlock})
+	}
 	switch bits {
 	case 128:
 		add("vinsertps", 2, every(256, 16)...)
@@ -62,7 +75,10 @@ func (t x86) shuffles(bits int) []*shuffle {
 	}
 	if bits > 128 {
 		add("vpermq", 1, every(256, 1)...)
-		all = append(all, &shuffle{name: "vpshufb", reach: inBlock}, &shuffle{name: "vperm" + t.lane(), reach: anyLane})
+		all = append(all, &shuffle{name: "vpshufb", reach: inBlock})
+	}
+	if bits > 128 && !t.blends() {
+		all = append(all, &shuffle{name: "vperm" + t.lane(), reach: anyLane})
 	}
 	if t.avx512() {
 		add("valign"+t.lane(), 2, every(width, 1)...)
@@ -73,7 +89,7 @@ func (t x86) shuffles(bits int) []*shuffle {
 
 const noImm = -1
 
-// laneMachine runs one instruction on registers whose 32-bit lanes hold their own numbers.
+// laneMachine runs one instruction on registers whose lanes hold their own numbers.
 type laneMachine struct {
 	asm.Machine
 	pool   *term.Pool
@@ -93,10 +109,14 @@ func (t x86) trace(s *shuffle, bits int) bool {
 	var b asm.Body
 	sources := [2]asm.Reg{b.NewReg(asm.Vector, bits), b.NewReg(asm.Vector, bits)}
 	m := &laneMachine{pool: term.NewPool(), regs: map[asm.Reg]term.Vector{}}
+	unit := min(32, t.of.Bits)
 	for side, r := range sources {
 		for word := range bits / 64 {
-			low := uint64(side*bits/32 + 2*word)
-			m.regs[r.Whole()] = append(m.regs[r.Whole()], m.pool.Const(64, (low+1)<<32|low))
+			var numbers uint64
+			for at := 0; at < 64; at += unit {
+				numbers |= uint64((side*bits+64*word+at)/unit) << at
+			}
+			m.regs[r.Whole()] = append(m.regs[r.Whole()], m.pool.Const(64, numbers))
 		}
 	}
 	result := t.shuffle(&b, hop{shuffle: s}, sources)
@@ -106,8 +126,8 @@ func (t x86) trace(s *shuffle, bits int) bool {
 		}
 		in.Form.Meaning(m, &in)
 	}
-	per := uint64(t.of.Bits / 32)
-	for i, lane := range m.Reg(result)[:bits/64].Lanes(32) {
+	per := uint64(t.of.Bits / unit)
+	for i, lane := range m.Reg(result)[:bits/64].Lanes(unit) {
 		from, _ := lane.Value()
 		if at := uint64(i) / per; uint64(i)%per == 0 {
 			s.pattern[at] = int8(from / per)
@@ -193,67 +213,60 @@ func (t x86) shuffleByTable(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg {
 	return r
 }
 
-func (t x86) exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg) {
-	return t.minAndMax(b, x, y, f == minXor)
-}
-
 func (t x86) exchangeWithin(b *asm.Body, v, partners asm.Reg, greater int, byMask bool) asm.Reg {
 	if byMask {
-		mask := predicate(b, greater)
-		r := define(b, asm.Vector, int(v.Bits), t.extreme("min"), asm.R(v), asm.R(partners))
+		mask, r := predicate(b, greater), t.extremeLanes(b, v, partners, false)
 		b.Emit(masked(amd64.Inst(t.extreme("max"), asm.R(r), asm.R(v), asm.R(partners)), mask, false))
 		return r
 	}
-	imm := 0
-	for i := range int(v.Bits) / 32 {
-		imm |= greater >> (i * 32 / t.of.Bits) & 1 << i
+	bytes, imm := make([]byte, v.Bits/8), 0
+	for i := range bytes {
+		bit := greater >> (i / t.of.Bytes()) & 1
+		bytes[i], imm = -byte(bit), imm|bit<<(i/min(4, t.of.Bytes()))
 	}
-	least, most := t.minAndMax(b, v, partners, false)
-	return define(b, asm.Vector, int(v.Bits), "vpblendd", asm.R(least), asm.R(most), asm.Imm(int64(imm)))
+	if t.blends() {
+		takes := vector(b, "vpxor", vector(b, "vpcmpgtq", v, asm.R(partners)), asm.Constant(bytes))
+		return vector(b, "vblendvpd", v, asm.R(partners), asm.R(takes))
+	}
+	least, most := t.exchangeLanes(b, v, partners, minMax)
+	if t.of.Bits == 8 {
+		return vector(b, "vpblendvb", least, asm.R(most), asm.R(constant(b, asm.Vector, bytes, true)))
+	}
+	return vector(b, "vpblend"+laneLetters[min(32, t.of.Bits)], least, asm.R(most), asm.Imm(int64(imm)))
 }
 
-func (t x86) span(p piece, bits int) asm.Operand {
+func (t x86) span(base asm.Reg, p piece, bits int) asm.Operand {
 	if !p.masked {
 		bits = p.count * t.of.Bits
 	}
-	return asm.At(asm.Array, p.first*t.of.Bytes(), bits)
+	return asm.At(base, p.first*t.of.Bytes(), bits)
 }
-
-var narrowMoves = map[uint16]string{32: "vmovd", 64: "vmovq"}
 
 func (t x86) loadLanes(b *asm.Body, bits int, register []piece) asm.Reg {
-	first := t.span(register[0], bits)
-	r := b.NewReg(asm.Vector, max(128, int(first.Mem.Bits)))
-	switch {
-	case register[0].masked:
-		b.Emit(masked(amd64.Inst(fmt.Sprint("vmovdqu", t.of.Bits), asm.R(r), first), predicate(b, 1<<register[0].count-1), true))
-	case first.Mem.Bits < 128:
-		b.Emit(amd64.Inst(narrowMoves[first.Mem.Bits], asm.R(r), first))
-	default:
-		b.Emit(amd64.ISA.Move(asm.R(r), first))
+	first := t.span(asm.Array, register[0], bits)
+	if register[0].masked {
+		mask, r := predicate(b, 1<<register[0].count-1), b.NewReg(asm.Vector, bits)
+		b.Emit(masked(amd64.Inst(fmt.Sprint("vmovdqu", t.of.Bits), asm.R(r), first), mask, true))
+		return t.recode(b, r)
 	}
-	switch r = r.As(bits); {
-	case len(register) == 1:
-		return r
-	case bits == 128:
-		return define(b, asm.Vector, bits, "vmovhps", asm.R(r), t.span(register[1], bits))
+	r := fetch(b, first).As(bits)
+	for _, p := range register[1:] {
+		if second := t.span(asm.Array, p, bits); second.Mem.Bits == 64 {
+			r = vector(b, "vmovhps", r, second)
+		} else {
+			r = vector(b, map[uint16]string{16: "vpinsrw", 32: "vpinsrd", 128: "vinserti128", 256: "vinserti64x4"}[second.Mem.Bits], r, second, asm.Imm(1))
+		}
 	}
-	return define(b, asm.Vector, bits, map[int]string{256: "vinserti128", 512: "vinserti64x4"}[bits], asm.R(r), t.span(register[1], bits), asm.Imm(1))
+	return t.recode(b, r)
 }
 
-func (t x86) storeLanes(b *asm.Body, r asm.Reg, register []piece) {
+func (t x86) storeLanes(b *asm.Body, r, base asm.Reg, register []piece) {
+	r = t.recode(b, r)
 	for _, p := range register {
-		switch to := t.span(p, int(r.Bits)); {
-		case p.masked:
+		if to := t.span(base, p, int(r.Bits)); p.masked {
 			b.Emit(masked(amd64.Inst(fmt.Sprint("vmovdqu", t.of.Bits), to, asm.R(r)), predicate(b, 1<<p.count-1), false))
-		case p.lane > 0 && r.Bits == 128:
-			b.Emit(amd64.Inst("vmovhps", to, asm.R(r)))
-		case p.lane > 0:
-			b.Emit(amd64.Inst(map[uint16]string{256: "vextracti128", 512: "vextracti64x4"}[r.Bits], to, asm.R(r), asm.Imm(1)))
-		case to.Mem.Bits < 128:
-			b.Emit(amd64.Inst(narrowMoves[to.Mem.Bits], to, asm.R(r.As(128))))
-		default:
-			b.Emit(amd64.ISA.Move(to, asm.R(r.As(int(to.Mem.Bits)))))
+		} else {
+			put(b, r, p.lane/p.count, to)
 		}
 	}
 }

@@ -4,52 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
-	"github.com/whittle/whittle/asm"
-	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/env"
-	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/task"
 )
-
-// level is a class of CPUs that the exported code can tell apart at run time.
-type level struct {
-	Rank  int
-	Name  string
-	rules string
-}
-
-var levels = []level{{0, "scalar", "scalar"}, {1, "avx2", "avx2"}, {2, "avx512", "avx512"}}
-
-// variant is one stored kernel.
-type variant struct {
-	Level  level
-	result rundir.Result
-	path   string
-	body   asm.Body
-	needs  []string
-}
-
-var plainText = regexp.MustCompile(`[^\w ,:'=+.-]`)
-
-func (v *variant) foundBy() string { return plainText.ReplaceAllString(v.result.Kernel.FoundBy, " ") }
-
-// routine is one exported function: its kernels from the widest down, and a network for the portable code.
-type routine struct {
-	Task     task.Task
-	Variants []*variant
-	network  network.Network
-}
-
-// anySort is a sort of any length, whose base cases are the routines for 2 to Largest values.
-type anySort struct {
-	Type    task.Type
-	Bases   []*routine
-	Largest int
-}
 
 // better orders two results by the objective that they share, and otherwise by throughput.
 func better(a, b rundir.Result) int {
@@ -117,7 +77,7 @@ func (e *exporter) choose(context.Context) error {
 		}
 	}
 	slices.SortFunc(e.Routines, func(a, b *routine) int {
-		return cmp.Or(cmp.Compare(a.Task.Type.String(), b.Task.Type.String()), a.Task.N-b.Task.N)
+		return cmp.Or(cmp.Compare(a.Task.Type.String(), b.Task.Type.String()), cmp.Compare(a.Kind, b.Kind), a.N-b.N, a.K-b.K)
 	})
 	for _, r := range e.Routines {
 		e.keepBest(r, func(v *variant) string { return v.result.Rules + " rules" })
@@ -146,42 +106,4 @@ func (e *exporter) admit(v *variant) error {
 	}
 	e.Routines[i].Variants = append(e.Routines[i].Variants, v)
 	return nil
-}
-
-func levelOf(needs []string) (level, error) {
-	for _, l := range levels {
-		if rules, err := env.ParseRules(amd64.ISA, l.rules, nil); err == nil && rules.Allows(nil, needs) {
-			return l, nil
-		}
-	}
-	return level{}, fmt.Errorf("it needs %v, which is more than an export can test a CPU for", needs)
-}
-
-// arrange puts each routine's kernels in the order of dispatch, and finds the sorts of any length.
-func (e *exporter) arrange(context.Context) error {
-	for _, r := range e.Routines {
-		e.keepBest(r, func(v *variant) string { return v.Level.Name + " CPUs" })
-		for _, c := range r.Variants[0].result.Kernel.Network {
-			r.network = append(r.network, [2]int{c.Low, c.High})
-		}
-		if !r.network.Sorts(r.Task.N) {
-			return fmt.Errorf("%s: the network in its result.json %w: it does not sort", r.Variants[0].path, ErrRefuted)
-		}
-		slices.SortFunc(r.Variants, func(a, b *variant) int { return b.Level.Rank - a.Level.Rank })
-		if r.Variants[len(r.Variants)-1].Level.Name == "avx512" && e.Format != "llvm" {
-			e.bundle.Warnings = append(e.bundle.Warnings, r.Task.Symbol()+" has only an AVX-512 kernel, so most CPUs get the portable code: add a run with --rules avx2")
-		}
-		last := len(e.Sorts) - 1
-		if r.Task.N == 2 {
-			e.Sorts = append(e.Sorts, anySort{Type: r.Task.Type, Bases: []*routine{r}, Largest: 2})
-		} else if last >= 0 && e.Sorts[last].Type == r.Task.Type && e.Sorts[last].Largest == r.Task.N-1 {
-			e.Sorts[last].Bases, e.Sorts[last].Largest = append(e.Sorts[last].Bases, r), r.Task.N
-		}
-	}
-	return nil
-}
-
-// Dispatches reports whether any kernel needs a test of the CPU.
-func (e *exporter) Dispatches() bool {
-	return slices.ContainsFunc(e.Routines, func(r *routine) bool { return r.Variants[0].Level.Rank > 0 })
 }

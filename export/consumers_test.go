@@ -93,7 +93,7 @@ func TestAPrefixCannotHitAHelpersName(t *testing.T) {
 func TestMachOAndWindowsAssemble(t *testing.T) {
 	for system, target := range map[string]string{"darwin": "x86_64-apple-macos11", "windows": "x86_64-w64-windows-gnu"} {
 		t.Run(system, func(t *testing.T) {
-			dir := consume(t, Options{Format: "gas", OS: system}, "small", "avx512")
+			dir := consume(t, Options{Format: "gas", OS: system}, "small", "avx512", "floats")
 			shell(t, dir, "clang -Werror -ffreestanding --target="+target+" -c whittle_kernels_amd64.s whittle_kernels.c")
 			object, defined := filepath.Join(dir, "whittle_kernels_amd64.o"), false
 			if system == "darwin" {
@@ -158,7 +158,7 @@ func TestGoConsumer(t *testing.T) {
 	for _, line := range []string{
 		"go vet", "go test -bench Sort7Int32 -benchtime 1x", "go vet -tags purego", "go test -tags purego", "CGO_ENABLED=0 go test -c -o tests",
 		"GOOS=darwin go build", "GOOS=windows go build",
-		olderCPUs[0] + "./tests -test.run Sort(7|16)", olderCPUs[1] + "./tests -test.run Sort(7|16)",
+		olderCPUs[0] + "./tests -test.run Sort(7|16)|Median", olderCPUs[1] + "./tests -test.run Sort(7|16)|Median",
 	} {
 		shell(t, dir, line)
 	}
@@ -177,7 +177,7 @@ func TestGoExampleWithAFreshExport(t *testing.T) {
 }
 
 func TestCgoConsumer(t *testing.T) {
-	dir := consume(t, Options{Format: "cgo", Package: "kernels"}, "scalar", "avx2", "avx512")
+	dir := consume(t, Options{Format: "cgo", Package: "kernels"}, append(kindRuns, "scalar", "avx2")...)
 	goModule(t, dir)
 	for _, line := range []string{"CGO_ENABLED=1 go vet", "CGO_ENABLED=1 go test", "CGO_ENABLED=0 go test", "CGO_ENABLED=1 go test -tags purego"} {
 		shell(t, dir, line)
@@ -210,7 +210,7 @@ fn main() {
 `
 
 func TestRustConsumer(t *testing.T) {
-	dir := consume(t, Options{Format: "rust", Package: "my-kernels"}, "small", "avx2", "avx512")
+	dir := consume(t, Options{Format: "rust", Package: "my-kernels"}, append(kindRuns, "small", "avx2", "avx512")...)
 	testkit.Write(t, dir, "examples/user.rs", rustConsumer)
 	const cargo = "RUSTFLAGS=-Dwarnings CARGO_TARGET_DIR=target cargo "
 	for _, line := range []string{"test --offline --lib", "test --offline --lib --features portable", "build --offline --release --example user"} {

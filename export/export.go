@@ -126,13 +126,16 @@ func (e *exporter) notice(proved ...string) []string {
 		if e.Format == "llvm" {
 			choices = nil
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s.", r.Task.Symbol(), strings.Join(append(choices, "portable code"), ", else ")))
+		lines = append(lines, fmt.Sprintf("%s: %s.", r.Task.Symbol(), strings.Join(append(choices, "portable code (network found by "+r.networkBy+")"), ", else ")))
+	}
+	if slices.ContainsFunc(e.Routines, func(r *routine) bool { return r.Loops != nil }) && e.Format != "llvm" {
+		lines = append(lines, "A column form needs what its name says: x86-64-v3 for avx2, and x86-64-v4 for avx512.")
 	}
 	return lines
 }
 
 // testedOnly says what no proof covers.
-const testedOnly = "Tested, not proved: the choice by CPU, batches of more than one group, the portable code and any sort of any length."
+const testedOnly = "Tested, not proved: the choice by CPU, loops of more than one turn, the portable code, argsorts and sorts of any length."
 
 func lineComment(mark string, lines []string) string {
 	var b strings.Builder

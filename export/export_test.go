@@ -32,7 +32,10 @@ func TestMain(m *testing.M) {
 	err = errors.Join(
 		makeRun("scalar", "scalar", "sort2..sort5,sort16", task.I32), makeRun("avx2", "avx2", "sort4,sort7", task.I32),
 		makeRun("avx512", "avx512", "sort7,sort16", task.I32), makeRun("wide", "avx512", "sort2,sort7", task.U64),
-		makeRun("small", "alphadev", "sort5", task.I32))
+		makeRun("small", "alphadev", "sort5", task.I32),
+		makeRun("pixels", "avx2", "median9", task.U8), makeRun("words", "avx512", "median3,smallest3of8", task.I16),
+		makeRun("merge", "scalar", "merge2_3", task.U16), makeRun("floats", "scalar", "sort2,median5", task.F32),
+		makeRun("doubles", "avx2", "varsort4", task.F64), makeRun("rows", "avx512", "sort2,sort3", task.KV32))
 	if err != nil {
 		log.Panic(err)
 	}
@@ -58,7 +61,10 @@ func makeRun(name, rules, tasks string, of task.Type) error {
 	return optimize.Run(context.Background(), o, dir)
 }
 
-var allRuns = []string{"scalar", "avx2", "avx512", "wide"}
+var (
+	kindRuns = []string{"pixels", "words", "merge", "floats", "doubles", "rows"}
+	allRuns  = append([]string{"scalar", "avx2", "avx512", "wide"}, kindRuns...)
+)
 
 func prepare(t *testing.T, o Options, names ...string) (*Bundle, error) {
 	t.Helper()
@@ -120,12 +126,12 @@ func TestBadRequestsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 func TestTamperedRunsAreRefused(t *testing.T) {
 	const folder = "sort5_i32/amd64-alphadev/"
 	for want, edit := range map[string][3]string{
-		"is refuted":       {folder + "kernel.s", "cmovl ", "cmovb "},
-		"does not sort":    {folder + "result.json", `"low": 0`, `"low": 4`},
-		"clash of symbols": {folder + "result.json", `"task": "sort5"`, `"task": "sort4"`},
-		"upgrade Whittle":  {"run.json", `"version": 1`, `"version": 2`},
-		"not named SYMBOL": {"run.json", `"sort5_i32/`, `"../sort5_i32/`},
-		"is damaged":       {folder + "result.json", "{", "["},
+		"is refuted":           {folder + "kernel.s", "cmovl ", "cmovb "},
+		"does not do the task": {folder + "result.json", `"fewest"`, `"lost"`},
+		"clash of symbols":     {folder + "result.json", `"task": "sort5"`, `"task": "sort4"`},
+		"upgrade Whittle":      {"run.json", `"version": 1`, `"version": 2`},
+		"not named SYMBOL":     {"run.json", `"sort5_i32/`, `"../sort5_i32/`},
+		"is damaged":           {folder + "result.json", "{", "["},
 	} {
 		run := t.TempDir()
 		testkit.Must(t, os.CopyFS(run, os.DirFS(filepath.Join(runs, "small"))))

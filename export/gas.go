@@ -7,7 +7,9 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/internal/provenance"
+	"github.com/whittle/whittle/task"
 )
 
 // system is an operating system, as assembly sees it.
@@ -20,9 +22,9 @@ type system struct {
 }
 
 var systems = []system{
-	{"linux", "linux", asm.ELF, amd64.ISA.C, "__ELF__", "Each kernel was assembled and proved as it stands, and each batch form for one group."},
-	{"darwin", "macos", asm.MachO, amd64.ISA.C, "__APPLE__", "The same instructions were assembled as ELF and proved, each batch form for one group. Not run on macOS."},
-	{"windows", "windows", asm.COFF, amd64.Windows, "_WIN32", "The same instructions were assembled as ELF and proved, each batch form for one group. Not run on Windows."},
+	{"linux", "linux", asm.ELF, amd64.ISA.C, "__ELF__", "Each kernel was assembled and proved as it stands, and each loop for one turn."},
+	{"darwin", "macos", asm.MachO, amd64.ISA.C, "__APPLE__", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on macOS."},
+	{"windows", "windows", asm.COFF, amd64.Windows, "_WIN32", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on Windows."},
 }
 
 // Systems lists the systems that the export has assembly for.
@@ -41,11 +43,19 @@ func (e *exporter) HasAssembly() string {
 // C is the routine's name in C.
 func (e *exporter) C(r *routine) string { return e.Prefix + r.Task.Symbol() }
 
-// CNetwork is the routine's portable code in C.
+// CNetwork is the routine's portable code in C, and CColumns that for row i of its columns.
 func (e *exporter) CNetwork(r *routine) string { return r.network.C(r.Task) }
 
+func (e *exporter) CColumns(r *routine) string { return r.columnStatements(network.C, "c#[i]") }
+
+// These spell a type in C.
+
+func (*exporter) CTypes(of task.Type) string             { return network.CTypes(of) }
+func (*exporter) CHelpers(of task.Type) string           { return network.CHelpers(of) }
+func (*exporter) CKey(of task.Type, place string) string { return network.CKey(of, place) }
+
 func (e *exporter) symbol(b built) string {
-	return e.C(b.routine) + map[bool]string{true: "_each"}[b.batch] + "_" + b.variant.Level.Name
+	return e.C(b.routine) + strings.TrimSuffix("_"+strings.ToLower(string(b.shape)), "_") + "_" + b.level.Name
 }
 
 // assembly returns the GNU assembly for each system, and queues a proof for each convention.
@@ -58,7 +68,7 @@ func (e *exporter) assembly(ctx context.Context) (map[string]string, error) {
 		}
 		write := func(container asm.Container) string {
 			source := asm.Source{ISA: amd64.ISA, Container: container, Embedded: e.Format == "rust"}
-			source.Comment(e.notice(provenance.Proved(s.convention), s.proved, "Call a kernel only on a CPU that has what it needs, and a batch form only with a count above zero.")...)
+			source.Comment(e.notice(provenance.Proved(s.convention), s.proved, "Call a kernel only on a CPU that has what it needs, and a loop only with a count above zero.")...)
 			for _, b := range functions {
 				source.Function(e.symbol(b), b.function)
 			}
@@ -80,7 +90,7 @@ func (e *exporter) assembly(ctx context.Context) (map[string]string, error) {
 }
 
 func (e *exporter) wrapperNotice() []string {
-	return e.notice("Proved by Z3 on the machine code: each assembly kernel, and each batch form for one group.", testedOnly)
+	return e.notice("Proved by Z3 on the machine code: each assembly kernel, and each loop for one turn.", testedOnly)
 }
 
 // addC adds the header, and the C file with the dispatch and the portable code.

@@ -12,26 +12,9 @@ import (
 	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/provenance"
 	"github.com/whittle/whittle/internal/toolchain"
-	"github.com/whittle/whittle/task"
 )
 
 const goConstraint = "amd64 && gc && !purego"
-
-// GoType is a type's part in a Go name, such as Int32.
-func (*exporter) GoType(t task.Type) string { return strings.ToUpper(t.Go()[:1]) + t.Go()[1:] }
-
-// Go is the routine's name in Go.
-func (e *exporter) Go(r *routine) string {
-	return fmt.Sprint(e.Prefix, "Sort", r.Task.N, e.GoType(r.Task.Type))
-}
-
-// Private starts the names that the package does not export.
-func (e *exporter) Private() string { return "whittle" + e.Prefix }
-
-// GoNetwork is the routine's portable code in Go.
-func (e *exporter) GoNetwork(r *routine) string {
-	return r.network.Statements(r.Task.N, "v%d := a[%[1]d]", "if v%[2]d < v%[1]d {\nv%[1]d, v%[2]d = v%[2]d, v%[1]d\n}", "a[%d] = v%[1]d")
-}
 
 // addGo adds the files of the Go API: the fast path under one constraint, and the portable one under its complement.
 func (e *exporter) addGo(fast, portable, fastFile, fastTemplate string) error {
@@ -59,7 +42,7 @@ func (e *exporter) goOpening(constraint string) string {
 }
 
 func (e *exporter) goSymbol(b built) string {
-	return "whittle" + e.Go(b.routine) + map[bool]string{true: "Each"}[b.batch] + strings.ToUpper(b.variant.Level.Name)
+	return "whittle" + e.Go(b.routine) + string(b.shape) + strings.ToUpper(b.level.Name)
 }
 
 func (e *exporter) goAssembly(ctx context.Context) error {
@@ -69,9 +52,9 @@ func (e *exporter) goAssembly(ctx context.Context) error {
 	}
 	var source amd64.GoSource
 	for _, b := range functions {
-		source.Function(e.goSymbol(b), b.function, map[bool][]string{false: {"a"}, true: {"a", "groups"}}[b.batch]...)
+		source.Function(e.goSymbol(b), b.function, goArgs(b.routine, b.shape)...)
 	}
-	opening := lineComment("//", e.notice(provenance.Proved(amd64.Go), "That is for each kernel in a linked Linux program, and each batch form for one group."))
+	opening := lineComment("//", e.notice(provenance.Proved(amd64.Go), "That is for each kernel in a linked Linux program, and each loop for one turn."))
 	if err := e.add(e.Stem()+"_amd64.s", opening+"\n//go:build "+goConstraint+"\n\n#include \"textflag.h\"\n"+source.String(), "go_cpuid"); err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (e *exporter) checkClashes(context.Context) error {
 			return err
 		}
 		for _, r := range e.Routines {
-			definition := regexp.MustCompile(`(?m)^_?` + e.C(r) + `:|^(define )?void @?` + e.C(r) + `\([^;]*?\)[^;]*?\{`)
+			definition := regexp.MustCompile(`(?m)^_?` + e.C(r) + `:|^\w[\w ]* @?` + e.C(r) + `\([^;]*?\)[^;]*?\{`)
 			if e.Format != "rust" && definition.Match(text) {
 				return clash(path, e.C(r))
 			}

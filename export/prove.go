@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/task"
@@ -17,11 +16,11 @@ import (
 
 // obligation is a function as it was built, and what it must do.
 type obligation struct {
-	what       string
-	program    *lift.Program
-	task       task.Task
-	convention *asm.Convention
-	batch      bool
+	what    string
+	program *lift.Program
+	task    task.Task
+	// call says how it is called.
+	call verifier.Verifier
 }
 
 // proveStored proves each kernel.s as it is now, and recovers its body.
@@ -44,7 +43,7 @@ func (e *exporter) proveStored(ctx context.Context) error {
 	for i, v := range variants {
 		var err error
 		v.needs = stored[i].program.Needs()
-		if v.body, err = stored[i].program.Body(); err == nil {
+		if v.body, err = stored[i].program.Body(verifier.Signature(stored[i].task)); err == nil {
 			v.Level, err = levelOf(v.needs)
 		}
 		if err != nil {
@@ -61,7 +60,8 @@ func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, o := range obligations {
 		group.Go(func() error {
-			report, err := verifier.Verifier{Z3: e.Z3, Convention: o.convention, Counted: o.batch}.Verify(ctx, o.program, o.task)
+			o.call.Z3 = e.Z3
+			report, err := o.call.Verify(ctx, o.program, o.task)
 			switch r := report.Refutation; {
 			case err != nil:
 				return err
@@ -76,31 +76,6 @@ func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
 	return group.Wait()
 }
 
-// built is a kernel or its batch form under one convention.
-type built struct {
-	routine  *routine
-	variant  *variant
-	function *asm.Function
-	batch    bool
-}
-
-func (e *exporter) build(convention *asm.Convention) (all []built, err error) {
-	for _, r := range e.Routines {
-		for _, v := range r.Variants {
-			single, err := asm.Assign(amd64.ISA, v.body, convention)
-			if err != nil {
-				return nil, err
-			}
-			batch, err := asm.AssignLoop(amd64.ISA, v.body, convention, r.Task.Bytes())
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, built{r, v, single, false}, built{r, v, batch, true})
-		}
-	}
-	return all, nil
-}
-
 // require decodes the functions from an ELF file, and queues their proofs.
 func (e *exporter) require(file []byte, functions []built, symbol func(built) string) error {
 	object, err := lift.Open(amd64.ISA, file)
@@ -113,10 +88,10 @@ func (e *exporter) require(file []byte, functions []built, symbol func(built) st
 		if err != nil {
 			return fmt.Errorf("%s %w: %w", what, ErrUndecided, err)
 		}
-		if l, err := levelOf(program.Needs()); err != nil || l.Rank > b.variant.Level.Rank {
+		if l, err := levelOf(program.Needs()); err != nil || l.Rank > b.level.Rank {
 			return fmt.Errorf("%s %w: it needs %v, which its CPU test does not cover", what, ErrRefuted, program.Needs())
 		}
-		e.pending = append(e.pending, obligation{what, program, b.routine.Task, b.function.Convention, b.batch})
+		e.pending = append(e.pending, obligation{what, program, b.routine.Task, verifier.Verifier{Convention: b.function.Convention, Counted: b.shape == batch, Columns: b.lanes}})
 	}
 	return nil
 }

@@ -17,6 +17,9 @@ import (
 // the rules, as the first candidates.
 func (j *job) compileBaselines(ctx context.Context) error {
 	byRules := append(slices.Clone(j.Rules.CFlags), j.CPU.Tune)
+	if i := slices.Index(byRules, "-mgeneral-regs-only"); i >= 0 && verifier.Signature(j.task).Result == asm.Vector {
+		byRules[i] = "-fno-tree-vectorize"
+	}
 	var peers [][]string
 	if j.stopwatch != nil {
 		peers = [][]string{{"-march=native"}}
@@ -25,7 +28,7 @@ func (j *job) compileBaselines(ctx context.Context) error {
 		}
 	}
 	var batcher []env.Comparator
-	for _, pair := range network.Batcher(j.task.N) {
+	for _, pair := range network.Batcher(j.task) {
 		batcher = append(batcher, env.Comparator{Low: pair[0], High: pair[1], Form: "compiled"})
 	}
 	for k, compiler := range bench.Rivals(j.Compiler) {
@@ -53,10 +56,10 @@ func (j *job) compileBaselines(ctx context.Context) error {
 	return nil
 }
 
-// adopt makes a candidate of compiled code, if it keeps to the rules and has no branches.
+// adopt makes a candidate of compiled code, if it keeps to the rules and has the shape of a body.
 func (j *job) adopt(baseline *candidate) {
-	body, err := baseline.program.Body()
-	if err != nil || !j.Rules.Allows(body.Code, baseline.program.Needs()) {
+	body, err := baseline.program.Body(verifier.Signature(j.task))
+	if err != nil || !j.Rules.Allows(j.task.Type, body.Code, baseline.program.Needs()) {
 		return
 	}
 	if _, err := asm.Assign(j.Rules.ISA, body, j.Rules.ISA.C); err != nil {
@@ -89,7 +92,7 @@ func (j *job) recall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	body, err := program.Body()
+	body, err := program.Body(verifier.Signature(j.task))
 	k := results[i].Kernel
 	j.candidates = append(j.candidates, &candidate{Figures: rundir.Figures{FoundBy: k.FoundBy}, body: body, network: k.Network, family: path, incumbent: true})
 	return err

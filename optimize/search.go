@@ -7,6 +7,7 @@ import (
 
 	"github.com/whittle/whittle/agent"
 	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/models"
 	"github.com/whittle/whittle/task"
 )
 
@@ -68,11 +69,29 @@ func (j *job) search(ctx context.Context) error {
 		beam.Width = 1
 		j.steps += beam.Search(ctx, game, archive)
 	}
+	for _, other := range env.OtherFrames(j.config(j.task)) {
+		j.searchFrame(other, beam.Guide, share)
+	}
 	for _, e := range archive.Episodes {
 		j.candidates = append(j.candidates, fromEpisode(e))
 	}
 	j.searchLanes(beam.Guide)
 	return nil
+}
+
+// searchFrame gives a game that seldom wins a short search of its own.
+func (j *job) searchFrame(game env.Game, guide models.Backend, share float64) {
+	archive := &agent.Archive[env.Game]{Size: perFamily}
+	if j.Search == Random {
+		archive.Add(agent.Random(game, j.Seed, 0, randomBatch)...)
+	} else if j.BeamWidth != 0 {
+		budget, cancel := j.within(share)
+		defer cancel()
+		j.steps += agent.Beam[env.Game]{Width: min(firstBeamWidth, j.lastWidth()), Guide: guide}.Search(budget, game, archive)
+	}
+	for _, e := range archive.Episodes {
+		j.candidates = append(j.candidates, fromEpisode(e))
+	}
 }
 
 func (j *job) playRandomly(game env.Game, archive *agent.Archive[env.Game], share float64) {

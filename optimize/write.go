@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/internal/provenance"
 	"github.com/whittle/whittle/internal/rundir"
 )
@@ -29,7 +30,7 @@ func (j *job) write(context.Context) error {
 	}
 	r.Peer = j.peer()
 
-	files := map[string]string{rundir.HeaderFile: provenance.Header(j.notice(best), "whittle_"+t.Symbol()+"_h", t.Prototype(t.Symbol())+";")}
+	files := map[string]string{rundir.HeaderFile: provenance.Header(j.notice(best), "whittle_"+t.Symbol()+"_h", network.CTypes(t.Type)+t.Prototype(t.Symbol())+";")}
 	pareto := front(j.candidates)
 	r.Candidates = []rundir.Kernel{}
 	for i, c := range j.candidates {

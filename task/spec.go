@@ -6,26 +6,57 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
-// Holds is true for every value of probe exactly when out is the right result for in: out is
-// ascending, and holds the probe as often as in does. It takes terms of any one width.
-func (t Task) Holds(in, out []*term.Term, probe *term.Term) *term.Term {
-	pool := probe.Pool()
-	occurrences := func(values []*term.Term) *term.Term {
-		matches := make([]*term.Term, len(values))
-		for i, v := range values {
-			matches[i] = v.Eq(probe)
-		}
-		return pool.Count(bits.Len(uint(len(values))), matches...) // any narrower, and a count could wrap
+// The specifications are over keys, and take terms of any one width.
+
+// RecodeTerm is Recode over terms.
+func (t Type) RecodeTerm(value *term.Term) *term.Term {
+	if !t.Float() {
+		return value
 	}
-	holds := occurrences(in).Eq(occurrences(out))
-	for i := 1; i < len(out); i++ {
-		holds = holds.And(out[i].Less(out[i-1], t.Type.Signed).Not())
+	return value.Xor(value.Sign().Ite(value.Like(t.Greatest()), value.Like(0)))
+}
+
+// Assumes is the precondition. On single bits the order is unsigned.
+func (t Task) Assumes(pool *term.Pool, in []*term.Term) *term.Term {
+	if t.Kind != Merge {
+		return pool.Bool(true)
+	}
+	return t.ascends(pool, in[:t.K]).And(t.ascends(pool, in[t.K:]))
+}
+
+func (t Task) ascends(pool *term.Pool, values []*term.Term) *term.Term {
+	holds := pool.Bool(true)
+	for i := 1; i < len(values); i++ {
+		holds = holds.And(values[i].Less(values[i-1], t.Type.Signed && values[i].Width() > 1).Not())
 	}
 	return holds
 }
 
-// HoldsOnBits is true when out is the right result for an input of zeros and ones:
-// output k is one exactly when at least N-k inputs are.
+// Holds is true for every value of probe exactly when out is the right result for in, or in breaks the precondition.
+// In place, out must ascend and hold the probe as often as in does. Otherwise each output must have its rank.
+func (t Task) Holds(in, out []*term.Term, probe *term.Term) *term.Term {
+	pool := probe.Pool()
+	count := func(values []*term.Term, counts func(v *term.Term) *term.Term) *term.Term {
+		matches := make([]*term.Term, len(values))
+		for i, v := range values {
+			matches[i] = counts(v)
+		}
+		return pool.Count(bits.Len(uint(len(values))), matches...) // any narrower, and a count could wrap
+	}
+	if t.InPlace() {
+		return t.Assumes(pool, in).Not().Or(count(in, probe.Eq).Eq(count(out, probe.Eq)).And(t.ascends(pool, out)))
+	}
+	holds := pool.Bool(true)
+	for k, y := range out {
+		below := count(in, func(x *term.Term) *term.Term { return x.Less(y, t.Type.Signed) })
+		notAbove := count(in, func(x *term.Term) *term.Term { return y.Less(x, t.Type.Signed).Not() })
+		rank := below.Like(uint64(t.First() + k))
+		holds = pool.All(holds, rank.LessU(below).Not(), rank.LessU(notAbove))
+	}
+	return holds
+}
+
+// HoldsOnBits is Holds for an input of zeros and ones: of n inputs, the one of rank r is one exactly when at least n-r are.
 func (t Task) HoldsOnBits(in, out []*term.Term) *term.Term {
 	pool := in[0].Pool()
 	atLeast := []*term.Term{pool.Bool(true)}
@@ -37,7 +68,7 @@ func (t Task) HoldsOnBits(in, out []*term.Term) *term.Term {
 	}
 	holds := pool.Bool(true)
 	for k, y := range out {
-		holds = holds.And(y.Eq(atLeast[t.N-k]))
+		holds = holds.And(y.Eq(atLeast[len(in)-t.First()-k]))
 	}
-	return holds
+	return t.Assumes(pool, in).Not().Or(holds)
 }

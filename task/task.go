@@ -4,87 +4,126 @@ package task
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
-// The sizes that a sort may have.
+// Kind is a family of tasks.
+type Kind uint8
+
+// The kinds.
 const (
-	minSize = 2
-	maxSize = 16
+	// Sort sorts N values in place.
+	Sort Kind = iota
+	// Median returns the middle one of N values.
+	Median
+	// Smallest writes the K smallest of N values to another array, ascending.
+	Smallest
+	// Merge sorts N values in place, given that the first K ascend and the rest do too.
+	Merge
+	// Varsort sorts any number of values up to N in place.
+	Varsort
 )
 
-// Task is one job for a kernel: sorting N values of one type in place, ascending.
+// Task is one job for a kernel, on N values of one type.
 type Task struct {
-	N    int
+	Kind Kind
+	N, K int
 	Type Type
 }
 
-// Parse reads one task name, such as sort5.
-func Parse(name string, of Type) (Task, error) {
-	valid := fmt.Sprintf("the tasks are sort%d to sort%d", minSize, maxSize)
-	digits, ok := strings.CutPrefix(strings.ToLower(strings.TrimSpace(name)), "sort")
-	n, err := strconv.ParseUint(digits, 10, 31)
-	if !ok || err != nil {
-		return Task{}, fmt.Errorf("unknown task %q: %s", name, valid)
-	}
-	if n < minSize || n > maxSize {
-		return Task{}, fmt.Errorf("task %q is out of range: %s", name, valid)
-	}
-	return Task{N: int(n), Type: of}, nil
-}
-
-// ParseList reads names, lists and ranges, such as "sort2..sort5,sort8", for each of the types.
-// A task that is named twice is listed once.
-func ParseList(list string, types []Type) ([]Task, error) {
-	var tasks []Task
-	for _, of := range types {
-		for item := range strings.SplitSeq(list, ",") {
-			from, to, isRange := strings.Cut(item, "..")
-			if !isRange {
-				to = from
-			}
-			first, err := Parse(from, of)
-			if err != nil {
-				return nil, err
-			}
-			last, err := Parse(to, of)
-			if err != nil {
-				return nil, err
-			}
-			if last.N < first.N {
-				return nil, fmt.Errorf("the range %q runs backwards: write %s..%s", item, last.Name(), first.Name())
-			}
-			for t := first; t.N <= last.N; t.N++ {
-				if !slices.Contains(tasks, t) {
-					tasks = append(tasks, t)
-				}
-			}
-		}
-	}
-	return tasks, nil
-}
-
 // Name is the task without its type, such as sort5.
-func (t Task) Name() string { return "sort" + strconv.Itoa(t.N) }
+func (t Task) Name() string {
+	switch t.Kind {
+	case Smallest:
+		return fmt.Sprintf("smallest%dof%d", t.K, t.N)
+	case Merge:
+		return fmt.Sprintf("merge%d_%d", t.K, t.N-t.K)
+	}
+	return fmt.Sprint(kinds[t.Kind].stem, t.N)
+}
 
 // Symbol is the kernel's name, such as sort5_i32.
 func (t Task) Symbol() string { return t.Name() + "_" + t.Type.String() }
 
-// Bytes is the size of the array.
+// Bytes is the size of the input.
 func (t Task) Bytes() int { return t.N * t.Type.Bytes() }
+
+// First is the rank of the first output among the inputs, from zero.
+func (t Task) First() int {
+	if t.Kind == Median {
+		return t.N / 2
+	}
+	return 0
+}
+
+// Outputs is the number of outputs. Their ranks follow each other.
+func (t Task) Outputs() int {
+	switch t.Kind {
+	case Median:
+		return 1
+	case Smallest:
+		return t.K
+	}
+	return t.N
+}
+
+// InPlace reports whether the output replaces the input.
+func (t Task) InPlace() bool { return t.Kind != Median && t.Kind != Smallest }
 
 // Prototype declares a kernel of the given name in C, without the semicolon.
 func (t Task) Prototype(symbol string) string {
-	return fmt.Sprintf("void %s(%s *a)", symbol, t.Type.C())
+	return fmt.Sprintf(kinds[t.Kind].prototype, symbol, t.Type.C())
 }
 
-// Contract says in one sentence what a caller gets and owes.
+// Contract says what a caller gets and owes.
 func (t Task) Contract() string {
-	return fmt.Sprintf("Sorts the %d %s values at a in place, ascending; a needs only its element's alignment.", t.N, t.Type.C())
+	of := t.Type.C()
+	var does string
+	switch t.Kind {
+	case Sort:
+		does = fmt.Sprintf("Sorts the %d %s values at a in place, ascending.", t.N, of)
+	case Median:
+		does = fmt.Sprintf("Returns the median of the %d %s values at a.", t.N, of)
+	case Smallest:
+		does = fmt.Sprintf("Writes the %d smallest of the %d %s values at in to out, ascending. The two must not overlap.", t.K, t.N, of)
+	case Merge:
+		does = fmt.Sprintf("Merges the ascending runs of %d and then %d %s values at a, in place.", t.K, t.N-t.K, of)
+	case Varsort:
+		does = fmt.Sprintf("Sorts the len %s values at a in place, ascending, and touches no others. len must be at most %d.", of, t.N)
+	}
+	return does + []string{integer: "", float: " The order is IEEE 754 totalOrder.", keyValue: " The order is by key, then by payload."}[t.Type.family] +
+		" Pointers need only their element's alignment."
 }
 
-// Reference returns the right output for an input.
+// Admit returns the input, rearranged to meet the task's precondition.
+func (t Task) Admit(input []uint64) []uint64 {
+	input = slices.Clone(input)
+	if t.Kind == Merge {
+		slices.SortFunc(input[:t.K], t.Type.Compare)
+		slices.SortFunc(input[t.K:], t.Type.Compare)
+	}
+	return input
+}
+
+// Reference returns the right output for an input. That of a Varsort may have any length.
 func (t Task) Reference(input []uint64) []uint64 {
-	return slices.SortedFunc(slices.Values(input), t.Type.Compare)
+	sorted := slices.SortedFunc(slices.Values(input), t.Type.Compare)
+	if t.InPlace() {
+		return sorted
+	}
+	return sorted[t.First():][:t.Outputs()]
+}
+
+// Matters reports whether a network of minima and maxima must be right on the given zeros and ones,
+// bit i for input i, to be right on all inputs. Such a network is monotone, so an output that flips
+// at the right number of zeros is right at every other. Allowed says that the precondition holds.
+func (t Task) Matters(ones uint16) (matters, allowed bool) {
+	zeros := 0
+	allowed = true
+	for i := range t.N {
+		if ones>>i&1 == 0 {
+			zeros++
+			allowed = allowed && (t.Kind != Merge || i == 0 || i == t.K || ones>>(i-1)&1 == 0)
+		}
+	}
+	return allowed && zeros >= t.First() && zeros <= t.First()+t.Outputs(), allowed
 }

@@ -12,7 +12,10 @@ import (
 func TestParseList(t *testing.T) {
 	for list, want := range map[string]string{
 		"sort2..sort4,sort8": "sort2 sort3 sort4 sort8", "SORT5 , sort5": "sort5",
-		"sort17": "sort2 to sort16", "sort1": "out of range", "median3": "unknown task", "sort5..sort3": "write sort3..sort5", "": "unknown task", "sort+3": "unknown task",
+		"sort17": "sort2 to sort16", "sort1": "out of range", "shuffle3": "unknown task", "median4": "median15, odd", "smallest9of8": "K from 1 to N", "merge9_8": "A+B up to 16", "merge0_4": "out of range",
+		"varsort9": "varsort3 to varsort8", "median3..median7": "median3 median5 median7", "merge2_2..merge3_3": "merge2_2 merge3_3", "sort3..median5": "one kind",
+		"smallest2of4..smallest2of5": "smallest2of4 smallest2of5",
+		"sort5..sort3":               "write sort3..sort5", "": "unknown task", "sort+3": "unknown task",
 	} {
 		tasks, err := ParseList(list, []Type{I32})
 		var names []string
@@ -35,22 +38,43 @@ func constants(pool *term.Pool, width int, values []uint64) (terms []*term.Term)
 func TestSpecificationAcceptsExactlyTheReference(t *testing.T) {
 	pool, values := term.NewPool(), []uint64{0, 1, 0xffffffff}
 	triple := func(code int) []uint64 { return []uint64{values[code%3], values[code/3%3], values[code/9]} }
-	for _, task := range []Task{{3, I32}, {3, U32}} {
+	tasks, err := ParseList("sort3,median3,smallest2of3,merge2_1,merge1_2", []Type{I32, U32})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, task := range tasks {
+		right := func(in, out []uint64) bool {
+			return !slices.Equal(task.Admit(in), in) || slices.Equal(out, task.Reference(in))
+		}
 		for pair := range 27 * 27 {
-			in, out := triple(pair%27), triple(pair/27)
+			in, out := triple(pair%27), triple(pair / 27)[:task.Outputs()]
 			holds := !slices.ContainsFunc(values, func(probe uint64) bool {
 				return task.Holds(constants(pool, 32, in), constants(pool, 32, out), pool.Const(32, probe)).Is(0)
 			})
-			if holds != slices.Equal(out, task.Reference(in)) {
+			if holds != right(in, out) {
 				t.Fatalf("%s: %x to %x holds: %v", task.Symbol(), in, out, holds)
 			}
 		}
+		for pair := range uint64(64) {
+			in, out := []uint64{pair & 1, pair >> 1 & 1, pair >> 2 & 1}, []uint64{pair >> 3 & 1, pair >> 4 & 1, pair >> 5}[:task.Outputs()]
+			if task.HoldsOnBits(constants(pool, 1, in), constants(pool, 1, out)).Is(1) != right(in, out) {
+				t.Fatal(fmt.Sprint(task.Symbol(), " on bits: ", in, out))
+			}
+		}
 	}
-	for pair := range uint64(64) {
-		in, out := []uint64{pair & 1, pair >> 1 & 1, pair >> 2 & 1}, []uint64{pair >> 3 & 1, pair >> 4 & 1, pair >> 5}
-		task := Task{3, I32}
-		if task.HoldsOnBits(constants(pool, 1, in), constants(pool, 1, out)).Is(1) != slices.Equal(out, task.Reference(in)) {
-			t.Fatal(fmt.Sprint("on bits: ", in, out))
+}
+
+func TestFloatsAndPairsAscendInTheirOrder(t *testing.T) {
+	pool := term.NewPool()
+	for of, values := range map[Type][]uint64{ // quiet NaNs lie outside signalling ones
+		F32:  {0xffffffff, 0xffc00000, 0xff800001, 0xff800000, 0xbf800000, 0x80000001, 0x80000000, 0, 1, 0x3f800000, 0x7f800000, 0x7f800001, 0x7fc00000},
+		F64:  {0xfff8 << 48, 0xfff0 << 48, 0xbff0 << 48, 1<<63 + 1, 1 << 63, 0, 1, 0x3ff0 << 48, 0x7ff0 << 48, 0x7ff8 << 48},
+		KV32: {1 << 63, 0xffffffff << 32, 0xffffffffffffffff, 0, 0xffffffff, 1 << 32},
+	} {
+		for i, v := range values {
+			if i > 0 && of.Compare(values[i-1], v) >= 0 || !of.RecodeTerm(pool.Const(of.Bits, v)).Is(of.Recode(v)) || of.Recode(of.Recode(v)) != v {
+				t.Errorf("%s: %s is out of place", of, of.Format(v))
+			}
 		}
 	}
 }
@@ -59,7 +83,7 @@ func TestSpecificationAcceptsExactlyTheReference(t *testing.T) {
 func TestCountsDoNotWrapAtSixteen(t *testing.T) {
 	pool := term.NewPool()
 	in, out := constants(pool, 32, slices.Repeat([]uint64{7}, 16)), constants(pool, 32, slices.Repeat([]uint64{9}, 16))
-	if !(Task{16, I32}).Holds(in, out, in[0]).Is(0) {
+	if !(Task{N: 16, Type: I32}).Holds(in, out, in[0]).Is(0) {
 		t.Error("the probe's count wrapped")
 	}
 }

@@ -43,7 +43,7 @@ func (l *lemmas) rewrite(ctx context.Context, output term.Vector) (term.Vector, 
 			return nil, err
 		}
 		t := original.Over(image)
-		if t.Width() == l.task.Type.Bits && !l.lattice[t] && l.misses < maxLemmaMisses {
+		if t.Width() == l.task.Type.Bits && t.Op() != term.Const && !l.lattice[t] && l.misses < maxLemmaMisses {
 			var err error
 			if t, err = l.simplify(ctx, t); err != nil {
 				return nil, err
@@ -55,23 +55,27 @@ func (l *lemmas) rewrite(ctx context.Context, output term.Vector) (term.Vector, 
 }
 
 func (l *lemmas) simplify(ctx context.Context, t *term.Term) (*term.Term, error) {
-	for _, guess := range l.guesses(t) {
-		proved := guess == t
-		if !proved && slices.Equal(l.samples.Of(guess), l.samples.Of(t)) {
-			var err error
-			if proved, err = l.proveEqual(ctx, t, guess); err != nil {
-				return nil, err
+	for _, key := range l.guesses(t) {
+		// Code may hold a float as its key, or as it is in memory.
+		for _, guess := range slices.Compact([]*term.Term{key, l.task.Type.RecodeTerm(key)}) {
+			proved := guess == t
+			if !proved && slices.Equal(l.samples.Of(guess), l.samples.Of(t)) {
+				var err error
+				if proved, err = l.proveEqual(ctx, t, guess, key); err != nil {
+					return nil, err
+				}
 			}
-		}
-		if proved {
-			l.lattice[guess] = true
-			return guess, nil
+			if proved {
+				l.lattice[key] = key.Op() != term.Const
+				return guess, nil
+			}
 		}
 	}
 	return t, nil
 }
 
 // guesses lists the minima and maxima of the values that t is made from, the compared ones first.
+// The greatest value comes last, since code pads short arrays with it.
 func (l *lemmas) guesses(t *term.Term) []*term.Term {
 	var operands, guesses []*term.Term
 	for _, arg := range t.Args() {
@@ -89,17 +93,17 @@ func (l *lemmas) guesses(t *term.Term) []*term.Term {
 			guesses = append(guesses, a.Min(b, l.task.Type.Signed), a.Max(b, l.task.Type.Signed))
 		}
 	}
-	return append(guesses, operands...)
+	return append(append(guesses, operands...), t.Like(l.task.Type.Greatest()))
 }
 
 // proveEqual proves a lemma in the least context that it needs. It starts with the operands as
 // free values, and opens up the latest one until the lemma holds: a stand-in is right only
-// because of where it came from.
-func (l *lemmas) proveEqual(ctx context.Context, t, guess *term.Term) (bool, error) {
-	claim := t.Eq(guess)
+// because of where it came from. The task's precondition comes last.
+func (l *lemmas) proveEqual(ctx context.Context, t, guess, key *term.Term) (bool, error) {
+	claim, assumed := t.Eq(guess), l.precondition()
 	opened := map[*term.Term]bool{}
-	if !slices.Contains(term.OrderUntil(l.isLattice, t), guess) {
-		opened[guess] = true
+	if !slices.Contains(term.OrderUntil(l.isLattice, t), key) {
+		opened[key] = true
 	}
 	free := func(t *term.Term) bool { return l.lattice[t] && !opened[t] }
 	for {
@@ -117,11 +121,15 @@ func (l *lemmas) proveEqual(ctx context.Context, t, guess *term.Term) (bool, err
 		if proved || err != nil {
 			return proved, err
 		}
-		if latest == nil || l.misses >= maxLemmaMisses {
+		switch {
+		case l.misses >= maxLemmaMisses, latest == nil && assumed.Is(1):
 			l.misses++
 			return false, nil
+		case latest == nil:
+			claim, assumed = assumed.Not().Or(claim), assumed.Like(1)
+		default:
+			opened[latest] = true
 		}
-		opened[latest] = true
 	}
 }
 

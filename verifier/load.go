@@ -51,7 +51,7 @@ func (l Loader) object(ctx context.Context, path string) ([]byte, error) {
 	case extension == ".S":
 		flags = append([]string{"-g"}, l.CFlags...)
 	case strings.EqualFold(extension, ".c"):
-		flags = append([]string{"-x", "c", "-g", "-O2", "-fPIE", "-fno-stack-protector", "-fno-builtin"}, l.CFlags...)
+		flags = append([]string{"-x", "c", "-g", "-O2", "-fPIE", "-fno-stack-protector", "-fno-builtin", "-fno-jump-tables"}, l.CFlags...)
 	case strings.EqualFold(extension, ".o"):
 		limit = maxObjectBytes
 	default:

@@ -54,17 +54,17 @@ func mutate(rng *rand.Rand, code []asm.Inst) []asm.Inst {
 	arg := &in.Args[rng.IntN(len(in.Args))]
 	switch kind := rng.IntN(6); {
 	case kind == 0:
-		return slices.Delete(code, at, at+1)
+		in = amd64.Inst("nop") // so that jumps keep their targets
 	case kind == 1:
 		in, code[at+1] = code[at+1], in
 	case kind < 4 && strings.HasPrefix(in.Form.Name, "cmov"):
 		conditions := strings.Fields("l le g ge b be a ae e ne s ns o")
 		in = amd64.Inst("cmov"+conditions[rng.IntN(len(conditions))], in.Args...)
-	case arg.Kind == asm.Register:
+	case arg.Kind == asm.Register && arg.Reg.File != asm.Predicate:
 		arg.Reg.Num = []int32{0, 1, 2, 6, 8, 9}[rng.IntN(6)]
 	case arg.Kind == asm.Immediate:
 		arg.Imm ^= 1 << rng.IntN(8)
-	case arg.Mem.Constant == "":
+	case arg.Kind == asm.Memory && arg.Mem.Constant == "":
 		arg.Mem.Disp += int64(rng.IntN(2)*8 - 4)
 	}
 	code[at] = in
@@ -83,8 +83,8 @@ func TestMutantsAreNeverFalselyProved(t *testing.T) {
 		job   task.Task
 		rules string
 	}{
-		{task.Task{N: 3, Type: task.I32}, "alphadev"}, {task.Task{N: 5, Type: task.I32}, "alphadev"},
-		{task.Task{N: 4, Type: task.U64}, "scalar"}, {task.Task{N: 6, Type: task.I32}, "native"},
+		{parseTask(t, "sort3 i32"), "alphadev"}, {parseTask(t, "sort5 i32"), "alphadev"}, {parseTask(t, "sort4 u64"), "scalar"}, {parseTask(t, "sort6 i32"), "native"},
+		{parseTask(t, "median5 u8"), "native"}, {parseTask(t, "smallest2of4 f32"), "native"}, {parseTask(t, "merge2_3 kv32"), "scalar"}, {parseTask(t, "varsort4 i16"), "scalar"},
 	}
 	for _, k := range kernels {
 		code := kernelFor(t, k.job, k.rules)

@@ -47,7 +47,10 @@ func constants(v term.Vector) []uint64 {
 // describe returns nil if the run was right.
 func (j *job) describe(ctx context.Context, call lift.Call, seen *lift.Outcome) *Refutation {
 	input, actual := constants(seen.Input), constants(seen.Output)
-	expected := j.task.Reference(input)
+	if !slices.Equal(j.onKeys().Admit(input), input) {
+		return nil
+	}
+	expected := j.reference(input)
 	r := &Refutation{Input: j.decimal(input), Expected: j.decimal(expected), Actual: j.decimal(actual)}
 	if len(seen.Violations) > 0 {
 		first := seen.Violations[0]
@@ -68,11 +71,14 @@ func (j *job) describe(ctx context.Context, call lift.Call, seen *lift.Outcome) 
 		wrong++
 	}
 	r.Detail = "the output is not in order"
-	if !slices.Equal(j.task.Reference(actual), expected) {
+	switch {
+	case !j.task.InPlace():
+		r.Detail = fmt.Sprintf("the output is not the input's value of rank %d, from 0", j.task.First()+wrong/j.lanes)
+	case !slices.Equal(j.reference(actual), expected):
 		r.Detail = "the output does not hold the values of the input"
 	}
 	if at := seen.Stores[wrong]; at >= 0 {
-		r.Detail, r.Blame = fmt.Sprintf("%s; the line shown stores the wrong a[%d]", r.Detail, wrong), j.blame(at)
+		r.Detail, r.Blame = fmt.Sprintf("%s; the line shown writes the wrong output %d", r.Detail, wrong), j.blame(at)
 	}
 	return r
 }
@@ -109,7 +115,7 @@ func (j *job) blame(at int) *Blame {
 func (j *job) decimal(values []uint64) []string {
 	texts := make([]string, len(values))
 	for i, v := range values {
-		texts[i] = j.task.Type.Format(v)
+		texts[i] = j.task.Type.Format(j.task.Type.Recode(v))
 	}
 	return texts
 }

@@ -40,13 +40,14 @@ type Proof struct {
 }
 
 // Refutation is an input on which the interpreter saw the kernel go wrong. Values are in decimal.
+// For a varsort, the length is that of Input.
 type Refutation struct {
 	// Obligation is "result", "memory", "fault" or "convention".
 	Obligation string   `json:"obligation"`
 	Detail     string   `json:"detail"`
 	Input      []string `json:"input"`
 	Expected   []string `json:"expected"`
-	// Actual is the array at the return, or at the instruction that broke the obligation.
+	// Actual is the output at the return, or at the instruction that broke the obligation.
 	Actual []string `json:"actual"`
 	Blame  *Blame   `json:"blame,omitempty"`
 }

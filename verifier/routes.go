@@ -9,42 +9,65 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
-// proveResult shows that the output is right, by the cheapest route that is sound for this code.
-func (j *job) proveResult(ctx context.Context) (route string, err error) {
+// route is a way to prove the result, from the cheapest up.
+type route uint8
+
+const (
+	byLemmas route = iota
+	byNarrowWidth
+	byFullWidth
+)
+
+func (r route) String() string {
+	return [...]string{"lemmas and zero-one", "narrow width", "full width"}[r]
+}
+
+// proveResult shows that the output is right in every lane, by the cheapest route that is sound for this code.
+func (j *job) proveResult(ctx context.Context) (hardest route, err error) {
 	l := newLemmas(j)
 	output, err := l.rewrite(ctx, j.outcome.Output)
-	if err != nil {
-		return "", err
+	for lane := 0; lane < j.lanes && len(output) > 0 && err == nil; lane++ {
+		var taken route
+		taken, err = j.proveLane(ctx, l, inLane(j.outcome.Input, lane, j.lanes), inLane(output, lane, j.lanes))
+		hardest = max(hardest, taken)
 	}
+	return hardest, err
+}
+
+func (j *job) proveLane(ctx context.Context, l *lemmas, input, output term.Vector) (route, error) {
 	if !slices.ContainsFunc(output, func(t *term.Term) bool { return !l.lattice[t] }) {
-		return "lemmas and zero-one", j.proveOnBits(ctx, output)
+		return byLemmas, j.proveOnBits(ctx, input, output, l.answers)
 	}
-	if values := j.orderedValues(slices.Concat(j.outcome.Input, output)...); values != nil {
-		if proved, err := j.proveNarrow(ctx, output, values); proved || err != nil {
-			return "narrow width", err
+	if values := j.orderedValues(slices.Concat(input, output)...); values != nil {
+		if proved, err := j.proveNarrow(ctx, input, output, values); proved || err != nil {
+			return byNarrowWidth, err
 		}
 	}
-	probe := j.outcome.Pool.Var("probe", j.task.Type.Bits)
-	return "full width", j.require(ctx, "The output is ascending, and holds any probe value as often as the input",
-		j.task.Holds(j.outcome.Input, output, probe))
+	return byFullWidth, j.require(ctx, "The output ascends and holds any probe value as often as the input, or each output has its rank",
+		j.task.Holds(input, output, j.outcome.Pool.Var("probe", j.task.Type.Bits)))
 }
 
 // proveOnBits uses the zero-one principle, which holds for terms of min and max alone.
-func (j *job) proveOnBits(ctx context.Context, output term.Vector) error {
-	image := map[*term.Term]*term.Term{}
-	for _, t := range term.Order(slices.Concat(j.outcome.Input, output)...) {
-		switch args := t.Args(); t.Op() {
-		case term.Var:
-			image[t] = t.Pool().Var("bit_"+t.Name(), 1)
-		case term.MinS, term.MinU:
+// Lanes that compute alike make the same claim, which is proved once.
+func (j *job) proveOnBits(ctx context.Context, input, output term.Vector, proved map[*term.Term]bool) error {
+	image, variables := map[*term.Term]*term.Term{}, 0
+	for _, t := range slices.Concat(input, term.Order(output...)) {
+		switch args := t.Args(); {
+		case image[t] != nil:
+		case t.Op() == term.Var:
+			image[t], variables = t.Pool().Var(fmt.Sprint("bit", variables), 1), variables+1
+		case t.Op() == term.MinS, t.Op() == term.MinU:
 			image[t] = image[args[0]].And(image[args[1]])
 		default:
 			image[t] = image[args[0]].Or(image[args[1]])
 		}
 	}
-	model, err := j.solver.refute(ctx, "With the lemmas, the output is min and max of the input, and is right on zeros and ones",
-		j.task.HoldsOnBits(mapped(j.outcome.Input, image), mapped(output, image)))
-	if model == nil {
+	claim := j.task.HoldsOnBits(mapped(input, image), mapped(output, image))
+	if proved[claim] {
+		return nil
+	}
+	model, err := j.solver.refute(ctx, "With the lemmas, the output is min and max of the input, and is right on zeros and ones", claim)
+	if proved[claim] = model == nil && err == nil; model == nil {
 		return err
 	}
 	return j.widen(model, image)
@@ -62,8 +85,9 @@ func mapped(v term.Vector, image map[*term.Term]*term.Term) term.Vector {
 func (j *job) widen(model term.Assignment, image map[*term.Term]*term.Term) counterexample {
 	values := counterexample{}
 	for _, in := range j.outcome.Input {
-		small := image[in]
-		values[in.Name()] = small.Extend(in.Width(), j.task.Type.Signed && small.Width() > 1).Eval(model)
+		if small := image[in]; small != nil {
+			values[in.Name()] = small.Extend(in.Width(), j.task.Type.Signed && small.Width() > 1).Eval(model)
+		}
 	}
 	return values
 }
@@ -107,12 +131,12 @@ func narrow(values term.Vector, roots ...*term.Term) (image map[*term.Term]*term
 	return image, width
 }
 
-func (j *job) proveNarrow(ctx context.Context, output, values term.Vector) (proved bool, err error) {
+func (j *job) proveNarrow(ctx context.Context, input, output, values term.Vector) (proved bool, err error) {
 	pool := j.outcome.Pool
 	image, width := narrow(values, output...)
 	model, err := j.solver.refute(ctx, fmt.Sprintf("The code only compares and moves its %d values, and is right on all of %d bits", len(values), width),
-		j.task.Holds(mapped(j.outcome.Input, image), mapped(output, image), pool.Var("narrow_probe", width)))
-	if model != nil && len(term.Vars(slices.Concat(j.outcome.Input, output)...)) == j.task.N {
+		j.task.Holds(mapped(input, image), mapped(output, image), pool.Var(fmt.Sprint("narrow_probe", width), width)))
+	if model != nil && len(term.Vars(slices.Concat(input, output)...)) == len(input) {
 		return false, j.widen(model, image)
 	}
 	return model == nil && err == nil, err

@@ -7,12 +7,26 @@ import (
 
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/task"
 )
 
 const sampleCount = 192
 
-// draw gives a variable its value in one sample. Samples take turns at ties, extremes and random values.
+// draw gives a variable its value in one sample, within the task's precondition.
 func (j *job) draw(v *term.Term, sample int) uint64 {
+	at := slices.Index(j.outcome.Input, v)
+	if at < 0 || j.task.Kind != task.Merge {
+		return j.drawFreely(v, sample)
+	}
+	input := make([]uint64, len(j.outcome.Input))
+	for i, in := range j.outcome.Input {
+		input[i] = j.drawFreely(in, sample) & term.Mask(in.Width())
+	}
+	return j.onKeys().Admit(input)[at]
+}
+
+// drawFreely takes turns at ties, extremes and random values.
+func (j *job) drawFreely(v *term.Term, sample int) uint64 {
 	name := fnv.New64a()
 	name.Write([]byte(v.Name()))
 	r := rand.NewPCG(name.Sum64(), uint64(sample)*0x9e3779b97f4a7c15).Uint64()
@@ -48,7 +62,7 @@ func (j *job) simulate() counterexample {
 			}
 			return values
 		}
-		if violated[sample] == 0 && (overrun[sample] == 1 || slices.Equal(column(o.Output), j.task.Reference(column(o.Input)))) {
+		if violated[sample] == 0 && (overrun[sample] == 1 || slices.Equal(column(o.Output), j.reference(column(o.Input)))) {
 			continue
 		}
 		values := counterexample{}

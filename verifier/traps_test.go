@@ -136,8 +136,8 @@ func TestEachRouteRefutesByItself(t *testing.T) {
 		"narrow":     {3, chain(3, load+"cmp %ecx, %eax; cmovg %ecx, %eax; cmovg 8(%rdi), %ecx;"+store)},
 		"full width": {3, chain(3, load+exchange+"cmp $77777, %eax; cmove %eax, %ecx;"+store)},
 	} {
-		j := &job{program: assemble(t, c.body), task: task.Task{N: c.n, Type: task.I32}, solver: &solver{path: testkit.Find(t, toolchain.Z3)}}
-		j.call = lift.Call{Convention: amd64.ISA.C, Length: c.n, Bits: 32}
+		j := &job{lanes: 1, program: assemble(t, c.body), task: task.Task{N: c.n, Type: task.I32}, solver: &solver{path: testkit.Find(t, toolchain.Z3)}}
+		j.call = lift.OnArray(amd64.ISA.C, c.n, 32)
 		var err error
 		j.outcome, err = j.program.Run(t.Context(), j.call)
 		testkit.Must(t, err)
@@ -145,7 +145,7 @@ func TestEachRouteRefutesByItself(t *testing.T) {
 		route, err := j.proveResult(deadline(t))
 		j.solver.close()
 		values, found := err.(counterexample) //nolint:errorlint // it is never wrapped
-		if !found || !strings.Contains(route, name) {
+		if !found || !strings.Contains(route.String(), name) {
 			t.Fatalf("%s: the route %q gave %v", name, route, err)
 		}
 		if refutation, err := j.replay(t.Context(), term.Assignment(values)); refutation == nil {

@@ -30,17 +30,22 @@ const (
 type Verifier struct {
 	Z3      string // the program's path
 	Timeout time.Duration
-	// Convention is the one to prove the code under; nil means that of C.
+	// Convention is the one to prove the code under; nil means that of C. If it returns nothing,
+	// a median goes to a second pointer.
 	Convention *asm.Convention
-	// Counted proves a loop over arrays for one array: its second argument is 1.
+	// Counted proves a loop over arrays for one array: a last argument is 1, and a median goes to a second pointer.
 	Counted bool
+	// Columns proves one turn of a loop over columns, in each of that many lanes. The arguments are
+	// a list of the columns, with that of a median's output last; an offset into each, in bytes; and 1.
+	Columns int
 }
 
-// job is one verification under way.
+// job is the verification of one call.
 type job struct {
 	program *lift.Program
 	task    task.Task
 	call    lift.Call
+	lanes   int
 	solver  *solver
 	outcome *lift.Outcome
 	samples *term.Samples
@@ -57,13 +62,10 @@ func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task
 	limit := cmp.Or(v.Timeout, DefaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	j := &job{
-		program: program, task: t, solver: &solver{path: v.Z3},
-		call: lift.Call{Convention: cmp.Or(v.Convention, program.ISA.C), Length: t.N, Bits: t.Type.Bits, Counted: v.Counted},
-	}
+	j := &job{program: program, task: t, lanes: max(1, v.Columns), solver: &solver{path: v.Z3}}
 	defer j.solver.close()
 	report := Report{Verdict: Unknown, Symbol: program.Symbol, Task: t.Name(), Type: t.Type.String(), ISA: program.ISA.Name, Features: program.Needs()}
-	proof, err := j.prove(limited)
+	proof, err := j.proveAll(limited, v.calls(program.ISA, t))
 	var values counterexample
 	if errors.As(err, &values) {
 		report.Refutation, err = j.replay(ctx, term.Assignment(values))
@@ -86,27 +88,38 @@ func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task
 	return report, nil
 }
 
-func (j *job) prove(ctx context.Context) (*Proof, error) {
-	if err := j.unroll(ctx); err != nil {
-		return nil, err
+// proveAll leaves the job at the call that failed, if one does.
+func (j *job) proveAll(ctx context.Context, calls []lift.Call) (*Proof, error) {
+	proof, hardest := &Proof{BranchesIndependent: true, AddressesIndependent: true}, byLemmas
+	for _, j.call = range calls {
+		route, err := j.prove(ctx)
+		if err != nil {
+			return nil, err
+		}
+		hardest = max(hardest, route)
+		proof.BranchesIndependent = proof.BranchesIndependent && j.independent(j.outcome.Branches)
+		proof.AddressesIndependent = proof.AddressesIndependent && j.independent(j.outcome.Addresses)
 	}
-	if err := j.solver.requirePossible(ctx, j.outcome.Assumed); err != nil {
-		return nil, err
+	proof.Route, proof.Queries = hardest.String(), j.solver.queries
+	proof.Script = fmt.Sprintf("; The queries behind the proof of %s, by %s. Replay them with: z3 proof.smt2\n; a0, a1, ... are the input values, as integers in the same order.\n%s",
+		j.task.Symbol(), proof.Route, &j.solver.script)
+	return proof, nil
+}
+
+func (j *job) prove(ctx context.Context) (route, error) {
+	if err := j.unroll(ctx); err != nil {
+		return 0, err
+	}
+	if err := j.solver.requirePossible(ctx, j.assumed()); err != nil {
+		return 0, err
 	}
 	if err := j.require(ctx, "Every access is in bounds, nothing faults, and the calling convention is kept", j.violated().Not()); err != nil {
-		return nil, err
+		return 0, err
 	}
-	route, err := j.proveResult(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &Proof{
-		Route: route, Queries: j.solver.queries,
-		BranchesIndependent: j.independent(j.outcome.Branches), AddressesIndependent: j.independent(j.outcome.Addresses),
-		Script: fmt.Sprintf("; The queries behind the proof of %s, by %s. Replay them with: z3 proof.smt2\n; a0, a1, ... are the input values.\n%s",
-			j.task.Symbol(), route, &j.solver.script),
-	}, nil
+	return j.proveResult(ctx)
 }
+
+func (j *job) assumed() *term.Term { return j.outcome.Assumed.And(j.precondition()) }
 
 // unroll follows the code with a growing bound on its loops, until Z3 shows that the bound suffices.
 func (j *job) unroll(ctx context.Context) error {
@@ -139,7 +152,7 @@ func (j *job) unroll(ctx context.Context) error {
 
 // require proves a claim under the caller's promises, or returns a counterexample.
 func (j *job) require(ctx context.Context, title string, claim *term.Term) error {
-	values, err := j.solver.refute(ctx, title, j.outcome.Assumed.Not().Or(claim))
+	values, err := j.solver.refute(ctx, title, j.assumed().Not().Or(claim))
 	if values != nil {
 		return counterexample(values)
 	}

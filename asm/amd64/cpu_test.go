@@ -72,7 +72,7 @@ func (c comparison) run(t *testing.T, rng *rand.Rand, snippets []string) {
 	for i, snippet := range snippets {
 		program, err := object.Program(fmt.Sprint("case", i))
 		testkit.Must(t, err)
-		symbolic, err := program.Run(t.Context(), lift.Call{Convention: systemV, Length: stateWords, Bits: 64})
+		symbolic, err := program.Run(t.Context(), lift.OnArray(systemV, stateWords, 64))
 		testkit.Must(t, err)
 		for k := i * c.states; k < (i+1)*c.states; k++ {
 			query, err := c.check(t, program, symbolic, inputs[k][1:], outputs[k][0], outputs[k][1:])
@@ -112,8 +112,9 @@ func (c comparison) check(t *testing.T, program *lift.Program, symbolic *lift.Ou
 			image[u] = u.Over(image)
 		}
 	}
-	interpreted, err := program.Run(t.Context(), lift.Call{Convention: systemV, Length: stateWords, Bits: 64,
-		Values: func(name string, _ lift.Variable) uint64 { return values[name] }})
+	call := lift.OnArray(systemV, stateWords, 64)
+	call.Values = func(name string, _ lift.Variable) uint64 { return values[name] }
+	interpreted, err := program.Run(t.Context(), call)
 	testkit.Must(t, err)
 	switch _, decided := image[faults].Value(); {
 	case !decided:

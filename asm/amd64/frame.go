@@ -1,10 +1,8 @@
 package amd64
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/whittle/whittle/asm"
 )
@@ -100,8 +98,29 @@ func leave(f *asm.Function) []asm.Inst {
 	return append(code, Inst("ret"))
 }
 
-func repeat(pointer, count asm.Reg, stride int) []asm.Inst {
-	return []asm.Inst{Inst("add", asm.R(pointer), asm.Imm(int64(stride))), Inst("dec", asm.R(count)), Inst("jne", asm.Operand{Kind: asm.Label})}
+func advance(pointer asm.Reg, bytes int) asm.Inst {
+	return Inst("add", asm.R(pointer), asm.Imm(int64(bytes)))
+}
+
+func repeat(count asm.Reg, start int) []asm.Inst {
+	return []asm.Inst{Inst("dec", asm.R(count)), Inst("jne", asm.Operand{Kind: asm.Label, Imm: int64(start)})}
+}
+
+func storeResult(b asm.Body, to asm.Operand) asm.Body {
+	name, from := "mov", b.Result.As(int(to.Mem.Bits))
+	if from.File == asm.Vector {
+		name, from = map[uint16]string{32: "movss", 64: "movsd"}[to.Mem.Bits], from.As(128)
+		if slices.ContainsFunc(b.Code, func(in asm.Inst) bool { return !details[in.Form].legacy }) { // mixing SSE with AVX stalls
+			name = "v" + name
+		}
+	}
+	b.Result = asm.Reg{}
+	return b.WithCode(append(slices.Clip(b.Code), Inst(name, to, asm.R(from))))
+}
+
+func extendResult(b asm.Body, bits int, signed bool) asm.Body {
+	name := map[bool]string{true: "movsx", false: "movzx"}[signed]
+	return b.WithCode(append(slices.Clip(b.Code), Inst(name, asm.R(b.Result.As(32)), asm.R(b.Result.As(bits)))))
 }
 
 // dirtiesUpperHalf reports whether SSE code would run slowly after the instruction.
@@ -143,79 +162,4 @@ func unwind(in asm.Inst) []string {
 		return append(directives, ".cfi_restore "+regName(in.Args[0].Reg))
 	}
 	return directives
-}
-
-// unframe drops the prologue and epilogue. Whatever is built from the result is proved again,
-// so a wrong guess here cannot pass unseen.
-func unframe(code []asm.Inst) (asm.Body, error) {
-	var body asm.Body
-	var depth, lowest int64
-	for _, in := range code {
-		in = in.Clone()
-		if growth := stackGrowth(in); growth != 0 {
-			depth += growth
-			continue
-		}
-		if in.Form.Flow == asm.Return || in.Form.Class == "nop" {
-			continue
-		}
-		if in.Form.Flow != asm.Next || in.Form.Implicit {
-			return body, fmt.Errorf("%s cannot be moved to other registers", in.Form.Name)
-		}
-		if mem, _ := in.Memory(); mem != nil && mem.Base == general(rsp, 64) {
-			mem.Base, mem.Disp = asm.Scratch, mem.Disp-depth
-			lowest = min(lowest, mem.Disp)
-			if in.Form.Class == "vmove" && !in.Mask.Valid() && strings.HasPrefix(in.Form.Name, "v") {
-				in = move(in.Args[0], in.Args[1]) // the new frame may be aligned otherwise
-			}
-		}
-		body.Emit(in)
-	}
-	for i := range body.Code {
-		if mem, _ := body.Code[i].Memory(); mem != nil && mem.Base == asm.Scratch {
-			mem.Disp -= lowest
-			body.ScratchBytes = max(body.ScratchBytes, int(mem.Disp)+int(mem.Bits/8))
-		}
-	}
-	code, err := followArray(body.Code)
-	return body.WithCode(code).Rename(), err
-}
-
-// followArray puts Array in place of whichever registers hold the argument: compilers often move it, or spill it.
-func followArray(code []asm.Inst) (out []asm.Inst, err error) {
-	holds := map[asm.Reg]bool{systemV.Args[0].Whole(): true}
-	slots := map[asm.Mem]bool{}
-	for _, in := range code {
-		mem, access := in.Memory()
-		if in.Form.Name == "mov" && details[in.Form].size == 64 && (holds[in.Args[1].Reg.Whole()] || slots[in.Args[1].Mem]) {
-			if access == asm.Write {
-				slots[*mem] = true
-			} else {
-				holds[in.Args[0].Reg.Whole()] = true
-			}
-			continue
-		}
-		if access&asm.Write != 0 {
-			delete(slots, *mem)
-		}
-		var overwritten []asm.Reg
-		for r, access := range in.Regs() {
-			switch {
-			case r.Whole() == general(rsp, 0), r.High, holds[r.Whole()] && access == asm.Read|asm.Write:
-				return nil, errors.New("it computes on the stack pointer, its argument or a high byte")
-			case access == asm.Write:
-				overwritten = append(overwritten, r.Whole())
-			case holds[r.Whole()]:
-				r.Num = asm.Array.Num
-			}
-		}
-		for _, r := range overwritten {
-			delete(holds, r)
-		}
-		if mem != nil && (mem.Index.Valid() || mem.Base != asm.Array && mem.Base != asm.Scratch && mem.Constant == "") {
-			return nil, errors.New("it reaches memory through a computed pointer")
-		}
-		out = append(out, in)
-	}
-	return out, nil
 }

@@ -20,16 +20,19 @@ var ISA = &asm.ISA{
 		relative = elf.R_X86_64(kind) == elf.R_X86_64_PC32
 		return relative, relative || elf.R_X86_64(kind) == elf.R_X86_64_32S
 	},
-	Format:  format,
-	RegName: regName,
-	Needs:   func(in asm.Inst) []string { return details[in.Form].needs(needsEVEX(in)) },
-	Move:    move,
-	IsCopy:  isCopy,
-	Enter:   enter,
-	Leave:   leave,
-	Repeat:  repeat,
-	Unwind:  unwind,
-	Unframe: unframe,
+	Format:       format,
+	RegName:      regName,
+	Needs:        func(in asm.Inst) []string { return details[in.Form].needs(needsEVEX(in)) },
+	Move:         move,
+	IsCopy:       isCopy,
+	Enter:        enter,
+	Leave:        leave,
+	Advance:      advance,
+	Repeat:       repeat,
+	StoreResult:  storeResult,
+	ExtendResult: extendResult,
+	Unwind:       unwind,
+	Unframe:      unframe,
 	// The note marks the object as fit for indirect branch tracking and a shadow stack.
 	Properties: "\t.section .note.gnu.property,\"a\"\n\t.p2align 3\n\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000002, 4, 3, 0\n",
 }
@@ -50,12 +53,15 @@ func vectorsFrom(first int) []asm.Reg {
 	return regs
 }
 
+var results = map[asm.File]asm.Reg{asm.General: general(rax, 64), asm.Vector: vector(0, 128)}
+
 var predicates = []asm.Reg{predicate(1), predicate(2), predicate(3), predicate(4), predicate(5), predicate(6), predicate(7)}
 
 // Vector registers from 16 up are in no Free list: the VEX-only instructions cannot name them.
 var systemV = &asm.Convention{
 	Name:       "System V",
-	Args:       generals(rdi, rsi),
+	Args:       generals(rdi, rsi, rdx),
+	Results:    results,
 	Free:       slices.Concat(generals(rax, rcx, rdx, rsi, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15), vectorsFrom(0), predicates),
 	Saved:      generals(rbx, rbp, r12, r13, r14, r15),
 	RedZone:    128,
@@ -65,7 +71,8 @@ var systemV = &asm.Convention{
 // Windows is the calling convention of Windows x64.
 var Windows = &asm.Convention{
 	Name:        "Windows x64",
-	Args:        generals(rcx, rdx),
+	Args:        generals(rcx, rdx, r8),
+	Results:     results,
 	Free:        slices.Concat(generals(rax, rdx, r8, r9, r10, r11, rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectorsFrom(0), predicates),
 	Saved:       slices.Concat(generals(rbx, rbp, rsi, rdi, r12, r13, r14, r15), vectorsFrom(6)),
 	CallerBytes: 32,
@@ -74,11 +81,10 @@ var Windows = &asm.Convention{
 
 // Go is the convention of Go assembly, ABI0. BP is the frame pointer, and dynamic linking takes R15.
 var Go = &asm.Convention{
-	Name:        "Go ABI0",
-	Args:        generals(rdi, rsi),
-	OnStack:     true,
-	CallerBytes: 16,
-	Free:        slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectorsFrom(0), predicates),
-	Saved:       generals(rbp, r15),
-	StackAlign:  8,
+	Name:       "Go ABI0",
+	Args:       generals(rdi, rsi, rdx),
+	OnStack:    true,
+	Free:       slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectorsFrom(0), predicates),
+	Saved:      generals(rbp, r15),
+	StackAlign: 8,
 }

@@ -28,6 +28,9 @@ func (s *GoSource) Function(name string, f *asm.Function, args ...string) {
 		}
 		s.text.WriteString("\t" + s.format(in) + "\n")
 	}
+	if targets[len(f.Code)] {
+		fmt.Fprintf(&s.text, "\nat%d:\n", len(f.Code))
+	}
 	if slices.ContainsFunc(f.Code, dirtiesUpperHalf) {
 		s.text.WriteString("\tVZEROUPPER\n")
 	}
@@ -84,6 +87,8 @@ func goMnemonic(in asm.Inst) string {
 	switch {
 	case f.Name == "movzx", f.Name == "movsx", f.Name == "movsxd":
 		return strings.ToUpper("mov" + sizeSuffix[f.Slots[1].Bits] + size + f.Name[3:5])
+	case f.Name == "movd": // Go's MOVD moves 64 bits
+		return "MOVL"
 	case f.bare:
 		return strings.ToUpper(f.Name)
 	}

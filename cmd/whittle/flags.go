@@ -35,7 +35,7 @@ func (f *toolFlags) find(isa *asm.ISA) (z3 string, compiler toolchain.Compiler, 
 type targetFlags struct{ types, isa string }
 
 func (f *targetFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.types, "type", "i32", "the element type: i32, u32, i64 or u64")
+	cmd.Flags().StringVar(&f.types, "type", "i32", "the element type: u8, i16, u16, i32, u32, i64, u64, f32, f64 or kv32")
 	cmd.Flags().StringVar(&f.isa, "isa", "amd64", "the instruction set: amd64")
 }
 

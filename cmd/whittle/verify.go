@@ -24,7 +24,7 @@ type fileFlags struct {
 func (f *fileFlags) register(cmd *cobra.Command) {
 	f.toolFlags.register(cmd)
 	f.targetFlags.register(cmd)
-	cmd.Flags().StringVar(&f.task, "task", "", "what the code must do: sort2 to sort16")
+	cmd.Flags().StringVar(&f.task, "task", "", "what the code must do, such as sort5, median9, smallest3of8, merge4_4 or varsort5")
 	cmd.Flags().StringVar(&f.symbol, "symbol", "", "the function (default: the only global one)")
 	cmd.Flags().StringVar(&f.cflags, "cflags", "", "flags for .c and .S files, split at spaces; for C they follow -O2")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", verifier.DefaultTimeout, "the time for each proof")

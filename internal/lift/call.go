@@ -7,17 +7,53 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
-// Call is how a program is entered: with a pointer to an array of Length values of Bits bits each.
+// Call is how a program is entered.
 type Call struct {
-	Convention   *asm.Convention
-	Length, Bits int
-	// Counted adds a second argument, the number of such arrays, which is one.
-	Counted bool
+	Convention *asm.Convention
+	// Bits is the width of every value, and Align the bytes that every buffer is aligned to.
+	Bits, Align int
+	Buffers     []Buffer
+	Args        []Argument
+	// Result is the register file of the value returned, or zero.
+	Result asm.File
+	// Recode, if set, turns each input into the bits in memory, and those into each output. It is its own inverse.
+	Recode func(*term.Term) *term.Term
 	// Unroll is the most backward jumps that one path may take.
 	Unroll int
 	// Values, if set, gives every variable a value, and so makes the run an interpreter's.
 	Values func(name string, v Variable) uint64
 }
+
+// OnArray is a call with one argument: an array that is both input and output.
+func OnArray(convention *asm.Convention, length, bits int) Call {
+	return Call{
+		Convention: convention, Bits: bits, Align: bits / 8,
+		Buffers: []Buffer{{"the array", length, asm.Read | asm.Write}}, Args: []Argument{{Kind: ToBuffer}},
+	}
+}
+
+// Buffer is an array that no other one overlaps. With Read it holds inputs, and with Write, outputs.
+type Buffer struct {
+	Name   string
+	Length int
+	Access asm.Access
+}
+
+// Argument is a number, or a pointer.
+type Argument struct {
+	Kind  ArgumentKind
+	Value int
+}
+
+// ArgumentKind says what an argument's Value means.
+type ArgumentKind uint8
+
+// The kinds of argument.
+const (
+	Number   ArgumentKind = iota
+	ToBuffer              // it points at the buffer of that index
+	ToList                // it points at a read-only list of every buffer's address, less that many bytes
+)
 
 // Obligation is a kind of thing that a right kernel never does wrong.
 type Obligation string
@@ -61,7 +97,8 @@ type Outcome struct {
 	Pool      *term.Pool
 	Variables map[string]Variable
 	// Assumed is what the caller promises of the pointers.
-	Assumed       *term.Term
+	Assumed *term.Term
+	// Input and Output have the values of each buffer in turn. A value returned is the last output.
 	Input, Output term.Vector
 	// Violations are in order of execution. Output holds only where none does, and Overrun does not.
 	Violations []Violation
@@ -69,7 +106,7 @@ type Outcome struct {
 	Overrun *term.Term
 	// Branches and Addresses are the terms that steer control and memory accesses.
 	Branches, Addresses []*term.Term
-	// Stores names the last instruction to write each value of the array, or -1.
+	// Stores names the last instruction to write each output, or -1.
 	Stores []int
 }
 

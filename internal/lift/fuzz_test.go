@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/testkit"
 )
@@ -44,8 +45,10 @@ func follow(t *testing.T, file []byte) bool {
 			t.Fatalf("instruction %d has no name", i)
 		}
 	}
-	_, _ = program.Body()
-	outcome, err := program.Run(t.Context(), Call{Convention: amd64.ISA.C, Length: 4, Bits: 32, Unroll: 4})
+	_, _ = program.Body(asm.Signature{Args: 2})
+	call := OnArray(amd64.ISA.C, 4, 32)
+	call.Unroll = 4
+	outcome, err := program.Run(t.Context(), call)
 	if err == nil && len(outcome.Output) != 4 {
 		t.Fatalf("%d outputs", len(outcome.Output))
 	}

@@ -8,11 +8,7 @@ import (
 
 // Memory is a few regions that do not overlap, each at an unknown address. An access belongs to
 // the region whose address it was computed from, and must lie inside it.
-const (
-	stackRegion = iota
-	arrayRegion
-	firstTable
-)
+const stackRegion = 0
 
 const (
 	pageSize      = 4096
@@ -24,6 +20,8 @@ type region struct {
 	name string
 	base *term.Term
 	size int64
+	// stores is the region's part of Outcome.Stores. Only the stack and the regions that have one may be written.
+	stores []int
 }
 
 // cell is eight bytes of a region.
@@ -41,12 +39,12 @@ func (s *state) cell(c cell) *term.Term {
 
 func (s *state) entryCell(c cell) *term.Term {
 	name := fmt.Sprintf("memory%d_%x", c.region, uint32(c.index))
-	if c.region < firstTable {
-		return s.unset(name, 64, "stack memory that nothing wrote")
+	if c.region < s.firstTable {
+		return s.unset(name, 64, "memory in "+s.regions[c.region].name+" that nothing wrote")
 	}
 	value := s.Pool().Const(64, 0)
 	for i := range int64(8) {
-		if data, fixed := s.program.tables[c.region-firstTable].constant(8*c.index+i, 1); fixed {
+		if data, fixed := s.program.tables[c.region-s.firstTable].constant(8*c.index+i, 1); fixed {
 			value = value.Splice(8*int(i), s.Pool().Const(8, uint64(data[0])))
 		} else {
 			value = value.Splice(8*int(i), s.unset(name, 64, "data that is not in a read-only section").Extract(8*int(i), 8))
@@ -91,8 +89,8 @@ func (s *state) Load(address *term.Term, bits int, enabled *term.Term) *term.Ter
 func (s *state) Store(address, value, enabled *term.Term) {
 	s.access(address, value.Width(), enabled, true, func(region int, offset int64, when *term.Term) {
 		s.write(region, offset, when.Ite(value, s.read(region, offset, value.Width())))
-		for at := offset; region == arrayRegion && at < offset+int64(value.Width()/8); at++ {
-			s.out.Stores[at/int64(s.call.Bits/8)] = s.pc
+		for at := offset; region != stackRegion && at < offset+int64(value.Width()/8); at++ {
+			s.regions[region].stores[at/int64(s.call.Bits/8)] = s.pc
 		}
 	})
 }
@@ -106,7 +104,7 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 	verb := map[bool]string{false: "reads", true: "writes"}[writes]
 	for _, p := range s.resolve(address, enabled, 0) {
 		if p.offset == nil {
-			s.violate(Memory, p.when, "it "+verb+" an address that is in neither the array, the stack nor a table")
+			s.violate(Memory, p.when, "it "+verb+" an address that is in neither an argument, the stack nor a table")
 			continue
 		}
 		first, end := s.bounds(p.region, writes)
@@ -144,8 +142,8 @@ func (s *state) bounds(region int, writes bool) (first, end int64) {
 	case region == stackRegion && writes:
 		return top - int64(convention.RedZone), 0
 	case region == stackRegion:
-		return top - int64(convention.RedZone), int64(s.program.ISA.ReturnAddressBytes + convention.CallerBytes)
-	case region >= firstTable && writes:
+		return top - int64(convention.RedZone), int64(s.program.ISA.ReturnAddressBytes + s.argumentBytes + convention.CallerBytes)
+	case writes && s.regions[region].stores == nil:
 		return 0, 0
 	}
 	return 0, s.regions[region].size
@@ -163,8 +161,8 @@ func (s *state) describeOverrun(p place, verb string, bits int) string {
 		limit = "where the return address and the caller's frame are"
 	case p.region == stackRegion:
 		limit = "outside its frame and red zone"
-	case p.region >= firstTable && verb == "writes":
-		limit = "and a kernel may write only its array and its stack"
+	case s.regions[p.region].stores == nil && verb == "writes":
+		limit = "and a kernel may write only its output and its stack"
 	}
 	return fmt.Sprintf("it %s %d bytes at %s of %s, %s", verb, bits/8, where, s.regions[p.region].name, limit)
 }

@@ -179,7 +179,7 @@ func (p *Program) whereOffset(offset int64) string {
 func (p *Program) offsetName(offset int64) string { return fmt.Sprintf("%s%+#x", p.text.Name, offset) }
 
 // Body recovers the code without its frame, with its constants inside it, so that it can be built anew.
-func (p *Program) Body() (asm.Body, error) {
+func (p *Program) Body(s asm.Signature) (asm.Body, error) {
 	var code []asm.Inst
 	for i, decoded := range p.Code {
 		in := decoded.Clone()
@@ -192,7 +192,7 @@ func (p *Program) Body() (asm.Body, error) {
 		}
 		code = append(code, in)
 	}
-	return p.ISA.Unframe(code)
+	return p.ISA.Unframe(code, s)
 }
 
 // Read decodes one function of an ELF file: the named one, or the only global one if the name is empty.

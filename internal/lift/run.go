@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/whittle/whittle/asm"
@@ -22,9 +23,11 @@ type run struct {
 	program *Program
 	call    Call
 	out     *Outcome
-	regions []*region
-	entry   map[asm.Reg]term.Vector
-	writers map[asm.Reg][]int
+	// regions are the stack, the buffers, perhaps a list of those, and from firstTable on the program's tables.
+	regions                   []*region
+	firstTable, argumentBytes int
+	entry                     map[asm.Reg]term.Vector
+	writers                   map[asm.Reg][]int
 
 	rank     []int // each instruction's place in reverse postorder
 	meets    []bool
@@ -38,10 +41,7 @@ func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
 	pool := term.NewPool()
 	r := &run{
 		program: p, call: call, entry: map[asm.Reg]term.Vector{}, writers: map[asm.Reg][]int{},
-		out: &Outcome{
-			Pool: pool, Variables: map[string]Variable{}, Assumed: pool.Bool(true), Overrun: pool.Bool(false),
-			Stores: slices.Repeat([]int{-1}, call.Length),
-		},
+		out: &Outcome{Pool: pool, Variables: map[string]Variable{}, Assumed: pool.Bool(true), Overrun: pool.Bool(false)},
 	}
 	r.rank, r.meets = p.order()
 	last := r.enter()
@@ -64,9 +64,7 @@ func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
 	if r.returned != nil {
 		last = r.returned
 	}
-	for i := range call.Length {
-		r.out.Output = append(r.out.Output, last.read(arrayRegion, int64(i*call.Bits/8), call.Bits))
-	}
+	last.collect()
 	return r.out, nil
 }
 
@@ -90,65 +88,6 @@ func (p *Program) order() (rank []int, meets []bool) {
 	}
 	visit(p.Entry)
 	return rank, meets
-}
-
-func (r *run) variable(name string, bits int, v Variable) *term.Term {
-	if _, known := r.out.Variables[name]; !known {
-		r.out.Variables[name] = v
-	}
-	if r.call.Values != nil {
-		return r.out.Pool.Const(bits, r.call.Values(name, v))
-	}
-	return r.out.Pool.Var(name, bits)
-}
-
-func (r *run) addRegion(variable, name string, size int64, align, phase uint64) *term.Term {
-	base := r.variable(variable, 64, Variable{Source: Pointer, Align: align, Phase: phase, What: "the address of " + name})
-	if value, constant := base.Value(); constant {
-		base = base.Like(uint64(len(r.regions)+1)*regionGap + value%pageSize/align*align + phase)
-	} else {
-		_, inUserMemory := r.out.Pool.Address(variable)
-		r.out.Assumed = r.out.Pool.All(r.out.Assumed, inUserMemory, base.And(base.Like(align-1)).Eq(base.Like(phase)))
-	}
-	r.regions = append(r.regions, &region{name: name, base: base, size: size})
-	return base
-}
-
-// enter builds the machine as a caller leaves it.
-func (r *run) enter() *state {
-	isa, call, pool := r.program.ISA, r.call, r.out.Pool
-	s := &state{
-		run: r, pc: r.program.Entry, reached: pool.Bool(true),
-		regs: map[asm.Reg]term.Vector{}, flags: map[int]*term.Term{}, cells: map[cell]*term.Term{},
-	}
-	align, bytes := uint64(call.Convention.StackAlign), call.Bits/8
-	stack := r.addRegion("stack", "the stack", 0, align, -uint64(isa.ReturnAddressBytes)%align)
-	array := r.addRegion("array", "the array", int64(call.Length*bytes), uint64(bytes), 0)
-	for i, t := range r.program.tables {
-		r.addRegion(fmt.Sprint("table", i), "the data in "+t.section.Name, t.size, t.alignment(), 0)
-	}
-	r.entry[isa.StackPointer.Whole()] = term.Vector{stack}
-	args := []*term.Term{array}
-	if call.Counted {
-		args = append(args, array.Like(1))
-	}
-	for i, arg := range args {
-		if call.Convention.OnStack {
-			s.write(stackRegion, int64(isa.ReturnAddressBytes+8*i), arg)
-		} else {
-			r.entry[call.Convention.Args[i].Whole()] = term.Vector{arg}
-		}
-	}
-	for i := range call.Length {
-		value := r.variable(fmt.Sprint("a", i), call.Bits, Variable{Source: Input})
-		r.out.Input = append(r.out.Input, value)
-		if offset := int64(i * bytes); offset%8 == 0 {
-			s.cells[cell{arrayRegion, offset / 8}] = value.ZeroExtend(64)
-		} else {
-			s.write(arrayRegion, offset, value)
-		}
-	}
-	return s
 }
 
 // step runs one instruction, and reports whether the state may go straight on.
@@ -261,14 +200,11 @@ func (s *state) finish() {
 		s.pc = s.writers[r.Whole()][0]
 		s.violate(Convention, changed, fmt.Sprintf("it changes %s, which the %s convention says to preserve", s.program.ISA.RegName(r), s.call.Convention.Name))
 	}
-	if s.returned == nil {
-		s.returned = s
-		return
-	}
-	clear(s.regs) // only memory matters from here on
+	result := s.call.Convention.Results[s.call.Result].Whole()
+	maps.DeleteFunc(s.regs, func(r asm.Reg, _ term.Vector) bool { return r != result }) // no other matters from here on
 	clear(s.flags)
-	clear(s.returned.regs)
-	clear(s.returned.flags)
-	s.merge(s.returned)
+	if s.returned != nil {
+		s.merge(s.returned)
+	}
 	s.returned = s
 }

@@ -77,7 +77,7 @@ func (s *state) unset(name string, bits int, what string) *term.Term {
 	return s.variable(name, bits, Variable{Source: Unset, What: what, At: s.pc})
 }
 
-func (s *state) Symbol(i int) *term.Term { return s.regions[firstTable+i-1].base }
+func (s *state) Symbol(i int) *term.Term { return s.regions[s.firstTable+i-1].base }
 
 func (s *state) Fault(when *term.Term, why string) { s.violate(Fault, when, why) }
 

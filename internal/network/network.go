@@ -3,8 +3,8 @@
 package network
 
 import (
-	"fmt"
-	"strings"
+	"math/bits"
+	"slices"
 
 	"github.com/whittle/whittle/task"
 )
@@ -12,56 +12,99 @@ import (
 // Network is comparators in order. Each leaves the lesser value on its first wire.
 type Network [][2]int
 
-// Batcher generates Batcher's odd-even merge sort.
-func Batcher(n int) (pairs Network) {
-	for run := 1; run < n; run *= 2 {
+// Batcher generates Batcher's odd-even merge for a merge. For any other task it is his sort, less what no output needs.
+func Batcher(t task.Task) (pairs Network) {
+	if t.Kind == task.Merge {
+		wires := make([]int, t.N)
+		for i := range wires {
+			wires[i] = i
+		}
+		pairs.merge(wires[:t.K], wires[t.K:])
+		return pairs.untangled(t.N)
+	}
+	for run := 1; run < t.N; run *= 2 {
 		for gap := run; gap > 0; gap /= 2 {
-			for low := gap % run; low+gap < n; low++ {
+			for low := gap % run; low+gap < t.N; low++ {
 				if (low-gap%run)/gap%2 == 0 && low/(2*run) == (low+gap)/(2*run) {
 					pairs = append(pairs, [2]int{low, low + gap})
 				}
 			}
 		}
 	}
+	var needed Network
+	for _, s := range pairs.steps(t) {
+		needed = append(needed, s.wires)
+	}
+	return needed
+}
+
+// merge merges two ascending lists of wires, and returns the wires in the order of their values.
+func (pairs *Network) merge(a, b []int) []int {
+	if len(a)*len(b) <= 1 {
+		if len(a)*len(b) == 1 {
+			*pairs = append(*pairs, [2]int{a[0], b[0]})
+		}
+		return slices.Concat(a, b)
+	}
+	everyOther := func(wires []int, from int) (taken []int) {
+		for i := from; i < len(wires); i += 2 {
+			taken = append(taken, wires[i])
+		}
+		return taken
+	}
+	even, odd := pairs.merge(everyOther(a, 0), everyOther(b, 0)), pairs.merge(everyOther(a, 1), everyOther(b, 1))
+	merged := []int{even[0]}
+	for even = even[1:]; len(even) > 0 && len(odd) > 0; even, odd = even[1:], odd[1:] {
+		*pairs, merged = append(*pairs, [2]int{odd[0], even[0]}), append(merged, odd[0], even[0])
+	}
+	return slices.Concat(merged, even, odd)
+}
+
+// untangled renames wires on the way, so that every lesser value goes to the lower wire.
+func (pairs Network) untangled(n int) Network {
+	name := make([]int, n)
+	for i := range name {
+		name[i] = i
+	}
+	for i, p := range pairs {
+		name[p[0]], name[p[1]] = min(name[p[0]], name[p[1]]), max(name[p[0]], name[p[1]])
+		pairs[i] = [2]int{name[p[0]], name[p[1]]}
+	}
 	return pairs
 }
 
-// Sorts reports whether the network sorts every input of n zeros and ones, and so every input.
-func (pairs Network) Sorts(n int) bool {
-	for _, p := range pairs {
-		if p[0] < 0 || p[0] >= p[1] || p[1] >= n {
-			return false
+// step is a comparator, and which of its outputs are needed.
+type step struct {
+	wires       [2]int
+	least, most bool
+}
+
+func (pairs Network) steps(t task.Task) (steps []step) {
+	needed := (1<<t.Outputs() - 1) << t.First()
+	for _, p := range slices.Backward(pairs) {
+		if s := (step{p, needed>>p[0]&1 != 0, needed>>p[1]&1 != 0}); s.least || s.most {
+			steps, needed = append(steps, s), needed|1<<p[0]|1<<p[1]
 		}
 	}
-	for v := range 1 << n {
+	slices.Reverse(steps)
+	return steps
+}
+
+// Solves reports whether the network does the task on every allowed input of zeros and ones, and so on every input.
+func (pairs Network) Solves(t task.Task) bool {
+	if slices.ContainsFunc(pairs, func(p [2]int) bool { return p[0] < 0 || p[0] >= p[1] || p[1] >= t.N }) {
+		return false
+	}
+	wanted := (1<<t.Outputs() - 1) << t.First()
+	for v := range 1 << t.N {
+		_, allowed := t.Matters(uint16(v))
 		for _, p := range pairs {
 			swap := v >> p[0] &^ (v >> p[1]) & 1
 			v ^= swap<<p[0] | swap<<p[1]
 		}
-		if v&^(v>>1)&(1<<(n-1)-1) != 0 {
+		if sorted := -1 << (t.N - bits.OnesCount(uint(v))); allowed && (v^sorted)&wanted != 0 {
 			return false
 		}
 	}
 	return true
-}
-
-// Statements prints n loads, the comparators and n stores. The formats take wire numbers.
-func (pairs Network) Statements(n int, load, exchange, store string) string {
-	var b strings.Builder
-	for i := range n {
-		fmt.Fprintf(&b, load+"\n", i)
-	}
-	for _, p := range pairs {
-		fmt.Fprintf(&b, exchange+"\n", p[0], p[1])
-	}
-	for i := range n {
-		fmt.Fprintf(&b, store+"\n", i)
-	}
-	return b.String()
-}
-
-// C prints the statements of a C function on the array a.
-func (pairs Network) C(t task.Task) string {
-	return pairs.Statements(t.N, "  "+t.Type.C()+" v%d = a[%[1]d];",
-		"  { "+t.Type.C()+" x = v%d, y = v%d; v%[1]d = x < y ? x : y; v%[2]d = x > y ? x : y; }", "  a[%d] = v%[1]d;")
 }

@@ -1,14 +1,34 @@
 package network
 
-import "testing"
+import (
+	"testing"
 
-func TestBatcherSortsWithItsKnownSize(t *testing.T) {
-	for n, size := range map[int]int{2: 1, 3: 3, 4: 5, 5: 9, 6: 12, 7: 16, 8: 19, 12: 42, 15: 59, 16: 63} {
-		if pairs := Batcher(n); len(pairs) != size || !pairs.Sorts(n) || pairs[1:].Sorts(n) {
-			t.Errorf("n = %d: %v", n, pairs)
+	"github.com/whittle/whittle/task"
+)
+
+func TestBatcherHasItsKnownSize(t *testing.T) {
+	for name, size := range map[string]int{
+		"sort2": 1, "sort3": 3, "sort4": 5, "sort5": 9, "sort6": 12, "sort7": 16, "sort8": 19, "sort12": 42, "sort15": 59, "sort16": 63,
+		"merge4_4": 9, "merge8_8": 25, "merge1_3": 3, "smallest1of8": 7, "median3": 3,
+	} {
+		job, _ := task.Parse(name, task.I32)
+		if pairs := Batcher(job); len(pairs) != size || !pairs.Solves(job) || pairs[1:].Solves(job) {
+			t.Errorf("%s: %v", name, pairs)
 		}
 	}
-	if (Network{{0, 2}}).Sorts(2) {
+	if (Network{{0, 2}}).Solves(task.Task{N: 2}) {
 		t.Error("a wire out of range")
+	}
+}
+
+func TestBatcherSolvesEveryKind(t *testing.T) {
+	tasks, err := task.ParseList("median3..median15,merge1_1..merge1_9,merge2_5..merge9_5,merge3_2..merge8_7,smallest1of9..smallest9of9", []task.Type{task.I32})
+	for _, job := range tasks {
+		if !Batcher(job).Solves(job) {
+			t.Error(job.Name())
+		}
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }

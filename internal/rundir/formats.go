@@ -70,6 +70,8 @@ type Result struct {
 
 	Kernel     Kernel   `json:"kernel"`
 	Candidates []Kernel `json:"candidates"`
+	// Fewest is the smallest network that the search met. Exports make their column forms and portable code from it.
+	Fewest Network `json:"fewest"`
 	// Baselines are Batcher's network from each compiler. Peer indexes the best one that has the same CPU features.
 	Baselines []Figures `json:"baselines"`
 	Peer      int       `json:"peer"`
@@ -82,6 +84,12 @@ type Result struct {
 	// RankCorrelation is Spearman's, between the cost table and the stopwatch over Timed candidates.
 	RankCorrelation *float64 `json:"rank_correlation,omitempty"`
 	Timed           int      `json:"timed"`
+}
+
+// Network is a network, and what found it.
+type Network struct {
+	FoundBy string           `json:"found_by"`
+	Network []env.Comparator `json:"network"`
 }
 
 // Figures are the sizes and times of one function.

@@ -104,6 +104,9 @@ func (t *Term) Eq(u *Term) *Term {
 	if a.width == 1 {
 		return a.Xor(b).Not()
 	}
+	if x, y, _, ok := unextendBoth(a, b); ok {
+		return x.Eq(y)
+	}
 	return a.pool.make(Eq, 1, 0, a, b)
 }
 
@@ -116,15 +119,20 @@ func (t *Term) Less(u *Term, signed bool) *Term {
 	a, i := t.Offset()
 	b, j := u.Offset()
 	switch {
-	case t == u, !signed && u.Is(0):
+	case t == u, !signed && u.Is(0), t.isGreatest(signed):
 		return t.pool.Bool(false)
 	case a == b && a.address && near(i) && near(j):
 		return t.pool.Bool(int64(i) < int64(j))
 	case signed && u.Is(0):
 		return t.Sign()
 	}
+	if x, y, e, ok := unextendBoth(t, u); ok {
+		return x.Less(y, signed && e.signed)
+	}
 	return t.pool.make(pick(signed, LessS, LessU), 1, 0, t, u)
 }
+
+func (t *Term) isGreatest(signed bool) bool { return t.Is(Mask(t.Width()) >> bit(signed)) }
 
 func near(offset uint64) bool {
 	return -AddressMargin <= int64(offset) && int64(offset) <= AddressMargin
@@ -137,10 +145,18 @@ func (t *Term) Min(u *Term, signed bool) *Term { return t.extreme(pick(signed, M
 func (t *Term) Max(u *Term, signed bool) *Term { return t.extreme(pick(signed, MaxS, MaxU), u) }
 
 func (t *Term) extreme(op Op, u *Term) *Term {
-	if t == u {
-		return t
-	}
 	a, b := ordered(t, u)
+	signed, least := op == MinS || op == MaxS, op == MinS || op == MinU
+	switch x, y, e, extended := unextendBoth(a, b); {
+	case a == b, least && b.isGreatest(signed):
+		return a
+	case b.isGreatest(signed):
+		return b
+	case extended && least:
+		return x.Min(y, signed && e.signed).Extend(a.Width(), e.signed)
+	case extended:
+		return x.Max(y, signed && e.signed).Extend(a.Width(), e.signed)
+	}
 	return a.pool.make(op, a.Width(), 0, a, b)
 }
 

@@ -111,6 +111,9 @@ func (t *Term) Ite(then, otherwise *Term) *Term {
 	case then.op == Concat && otherwise.op == Concat && then.args[0] == otherwise.args[0]:
 		return then.args[0].Concat(t.Ite(then.args[1], otherwise.args[1]))
 	}
+	if x, y, e, ok := unextendBoth(then, otherwise); ok {
+		return t.Ite(x, y).Extend(then.Width(), e.signed)
+	}
 	return t.pool.make(Ite, then.Width(), 0, t, then, otherwise)
 }
 

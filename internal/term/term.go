@@ -109,8 +109,11 @@ func (p *Pool) intern(n node) *Term {
 	if t, ok := p.terms[n]; ok {
 		return t
 	}
-	t := &Term{node: n, pool: p, id: len(p.terms), packed: n.op == Concat}
-	if n.op == Ite || n.op >= Not && n.op <= Xor {
+	t := &Term{node: n, pool: p, id: len(p.terms)}
+	if n.op == Concat { // lanes are whole bytes or the bits of a mask; any other cut is one value, shifted
+		t.packed = n.args[1].width%8 == 0 || n.args[1].width < 16
+	}
+	if n.op == Concat || n.op == Ite || n.op >= Not && n.op <= Xor {
 		for _, a := range t.Args() {
 			t.packed = t.packed || a.packed
 		}

@@ -21,7 +21,9 @@ func grow(rng *rand.Rand, p *Pool, steps int) (all []twin) {
 		if len(known) == 0 || rng.IntN(6) == 0 {
 			leaf := p.Var(fmt.Sprint("v", rng.IntN(2), "_", width), width)
 			if rng.IntN(2) == 0 {
-				leaf = p.Const(width, []uint64{0, 1, 3, ones, 8, rng.Uint64()}[rng.IntN(6)])
+				leaf = p.Const(width, []uint64{0, 1, 3, ones, 8, Mask(width) >> 1, 0x80, rng.Uint64()}[rng.IntN(8)])
+			} else if width > 8 && rng.IntN(2) == 0 {
+				leaf = p.Var(fmt.Sprint("byte", rng.IntN(2)), 8).Extend(width, rng.IntN(2) == 0)
 			}
 			return twin{leaf, leaf}
 		}

@@ -50,7 +50,7 @@ func (l lab) verify() string {
 		summary.Markdown(rows), gaps[len(gaps)/2], len(gaps), gaps[len(gaps)-1])
 }
 
-var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkWhittle(\S+?)(-\d+)?\s.*?([\d.]+) ns/sort`)
+var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkWhittle(\S+?)(-\d+)?\s.*?([\d.]+) ns/group`)
 
 func (l lab) goExport() string {
 	l.reuse("avx2", avx2Command)

@@ -1,0 +1,131 @@
+package env
+
+import (
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/asm/amd64"
+)
+
+// recode turns floats into keys or back, in a new register.
+func (t x86) recode(b *asm.Body, r asm.Reg) asm.Reg {
+	if !t.of.Float() {
+		return r
+	}
+	if r.File == asm.General {
+		key := asm.R(define(b, asm.General, t.word(), "mov", asm.R(r)))
+		b.Emit(amd64.Inst("sar", key, asm.Imm(int64(t.of.Bits-1))), amd64.Inst("shr", key, asm.Imm(1)), amd64.Inst("xor", key, asm.R(r)))
+		return key.Reg
+	}
+	var negative asm.Reg
+	if t.blends() {
+		negative = vector(b, "vpcmpgtq", constant(b, asm.Vector, make([]byte, r.Bits/8), true), asm.R(r))
+	} else {
+		negative = vector(b, "vpsra"+t.lane(), r, asm.Imm(int64(t.of.Bits-1)))
+	}
+	return vector(b, map[bool]string{true: "vpxord", false: "vpxor"}[r.Bits == 512], r, asm.R(vector(b, "vpsrl"+t.lane(), negative, asm.Imm(1))))
+}
+
+func (t x86) widen(b *asm.Body, from asm.Operand) asm.Reg {
+	return define(b, asm.General, 32, map[bool]string{true: "movsx", false: "movzx"}[t.of.Signed], from)
+}
+
+// fetch loads 8 bits or more into the low end of a vector register.
+func fetch(b *asm.Body, from asm.Operand) asm.Reg {
+	switch bits := int(from.Mem.Bits); {
+	case bits < 32:
+		return define(b, asm.Vector, 128, "vpbroadcast"+laneLetters[bits], from)
+	case bits < 128:
+		return define(b, asm.Vector, 128, "vmov"+laneLetters[bits], from)
+	}
+	r := b.NewReg(asm.Vector, int(from.Mem.Bits))
+	b.Emit(amd64.ISA.Move(asm.R(r), from))
+	return r
+}
+
+// put stores one part of a vector register, of those as wide as the operand. It can be the first or the second.
+func put(b *asm.Body, r asm.Reg, part int, to asm.Operand) {
+	switch bits := int(to.Mem.Bits); {
+	case bits < 32, bits == 32 && part > 0:
+		b.Emit(amd64.Inst("vpextr"+laneLetters[bits], to, asm.R(r.As(128)), asm.Imm(int64(part))))
+	case bits == 64 && part > 0:
+		b.Emit(amd64.Inst("vmovhps", to, asm.R(r.As(128))))
+	case part > 0:
+		b.Emit(amd64.Inst(map[int]string{128: "vextracti128", 256: "vextracti64x4"}[bits], to, asm.R(r.As(2*bits)), asm.Imm(1)))
+	case bits < 128:
+		b.Emit(amd64.Inst("vmov"+laneLetters[bits], to, asm.R(r.As(128))))
+	default:
+		b.Emit(amd64.ISA.Move(to, asm.R(r.As(bits))))
+	}
+}
+
+func (t x86) load(b *asm.Body, file asm.File, from asm.Operand) asm.Reg {
+	switch {
+	case file == asm.Vector:
+		return t.recode(b, fetch(b, from))
+	case t.of.Bits < 32:
+		return t.widen(b, from)
+	}
+	return t.recode(b, define(b, file, t.word(), "mov", from))
+}
+
+func (t x86) store(b *asm.Body, r asm.Reg, to asm.Operand) {
+	if r = t.recode(b, r); r.File == asm.Vector {
+		put(b, r, 0, to)
+	} else {
+		b.Emit(amd64.Inst("mov", to, asm.R(r.As(t.of.Bits))))
+	}
+}
+
+func (t x86) transfer(b *asm.Body, r asm.Reg, to asm.File) asm.Reg {
+	name := "vmov" + laneLetters[t.word()]
+	if t.rules.vectorBits == 0 { // even so, a float is returned in a vector register
+		name = name[1:]
+	}
+	if to == asm.Vector {
+		return define(b, to, 128, name, asm.R(r))
+	}
+	if r = define(b, to, t.word(), name, asm.R(r.As(128))); t.of.Bits < 32 {
+		return t.widen(b, asm.R(r.As(t.of.Bits)))
+	}
+	return r
+}
+
+func (t x86) result(b *asm.Body, r asm.Reg) asm.Reg {
+	switch r = t.recode(b, r); {
+	case t.of.Float() && r.File == asm.General:
+		return t.transfer(b, r, asm.Vector)
+	case !t.of.Float() && r.File == asm.Vector: // the bits above a narrow result may hold anything
+		return define(b, asm.General, t.word(), "vmov"+laneLetters[t.word()], asm.R(r))
+	}
+	return r
+}
+
+func compareLength(length int) asm.Inst {
+	return amd64.Inst("cmp", asm.R(asm.Second), asm.Imm(int64(length)))
+}
+
+func (x86) leaveIfShorter(b *asm.Body, length int) {
+	b.Emit(compareLength(length), amd64.Inst("jb", asm.Operand{Kind: asm.Label}))
+}
+
+func (x86) arrayUnlessShorter(b *asm.Body, length int) asm.Reg {
+	pointer := define(b, asm.General, 64, "lea", asm.At(asm.Scratch, 0, 0))
+	b.Emit(compareLength(length), amd64.Inst("cmovae", asm.R(pointer), asm.R(asm.Array)))
+	return pointer
+}
+
+func (t x86) fillScratch(b *asm.Body, from, to int) {
+	var pattern uint64
+	for at := 0; at < 64; at += t.of.Bits {
+		pattern |= t.of.Greatest() << at
+	}
+	fill := define(b, asm.General, 64, "mov", asm.Imm(int64(pattern)))
+	for b.ScratchBytes = from * t.of.Bytes() &^ 7; b.ScratchBytes < to*t.of.Bytes(); b.ScratchBytes += 8 {
+		b.Emit(amd64.Inst("mov", asm.At(asm.Scratch, b.ScratchBytes, 64), asm.R(fill)))
+	}
+}
+
+func (t x86) column(b *asm.Body, i int) asm.Operand {
+	place := asm.At(define(b, asm.General, 64, "mov", asm.At(asm.Array, 8*i, 64)), 0, t.rules.vectorBits)
+	place.Mem.Index, place.Mem.Scale = asm.Second, 1
+	return place
+}

@@ -1,0 +1,114 @@
+package lift
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/term"
+)
+
+func (r *run) variable(name string, bits int, v Variable) *term.Term {
+	if _, known := r.out.Variables[name]; !known {
+		r.out.Variables[name] = v
+	}
+	if r.call.Values != nil {
+		return r.out.Pool.Const(bits, r.call.Values(name, v))
+	}
+	return r.out.Pool.Var(name, bits)
+}
+
+func (r *run) addRegion(variable, name string, size int64, align, phase uint64) *term.Term {
+	base := r.variable(variable, 64, Variable{Source: Pointer, Align: align, Phase: phase, What: "the address of " + name})
+	if value, constant := base.Value(); constant {
+		base = base.Like(uint64(len(r.regions)+1)*regionGap + value%pageSize/align*align + phase)
+	} else {
+		_, inUserMemory := r.out.Pool.Address(variable)
+		r.out.Assumed = r.out.Pool.All(r.out.Assumed, inUserMemory, base.And(base.Like(align-1)).Eq(base.Like(phase)))
+	}
+	r.regions = append(r.regions, &region{name: name, base: base, size: size})
+	return base
+}
+
+func (r *run) recode(value *term.Term) *term.Term {
+	if r.call.Recode == nil {
+		return value
+	}
+	return r.call.Recode(value)
+}
+
+// enter builds the machine as a caller leaves it.
+func (r *run) enter() *state {
+	isa, call := r.program.ISA, r.call
+	s := &state{
+		run: r, pc: r.program.Entry, reached: r.out.Pool.Bool(true),
+		regs: map[asm.Reg]term.Vector{}, flags: map[int]*term.Term{}, cells: map[cell]*term.Term{},
+	}
+	align := uint64(call.Convention.StackAlign)
+	r.entry[isa.StackPointer.Whole()] = term.Vector{r.addRegion("stack", "the stack", 0, align, -uint64(isa.ReturnAddressBytes)%align)}
+	for i, b := range call.Buffers {
+		s.addBuffer(i, b)
+	}
+	args := make([]*term.Term, len(call.Args))
+	for i, arg := range call.Args {
+		args[i] = s.argument(arg)
+	}
+	r.firstTable = len(r.regions)
+	for i, t := range r.program.tables {
+		r.addRegion(fmt.Sprint("table", i), "the data in "+t.section.Name, t.size, t.alignment(), 0)
+	}
+	for i, arg := range args {
+		if call.Convention.OnStack {
+			s.write(stackRegion, int64(isa.ReturnAddressBytes+r.argumentBytes), arg)
+			r.argumentBytes += 8
+		} else {
+			r.entry[call.Convention.Args[i].Whole()] = term.Vector{arg}
+		}
+	}
+	return s
+}
+
+func (s *state) addBuffer(index int, b Buffer) {
+	bytes, region := s.call.Bits/8, len(s.regions)
+	s.addRegion(fmt.Sprint("array", index), b.Name, int64(b.Length*bytes), uint64(s.call.Align), 0)
+	if b.Access&asm.Write != 0 {
+		s.regions[region].stores = slices.Repeat([]int{-1}, b.Length)
+	}
+	for i := 0; i < b.Length && b.Access&asm.Read != 0; i++ {
+		value := s.variable(fmt.Sprint("a", len(s.out.Input)), s.call.Bits, Variable{Source: Input})
+		s.out.Input = append(s.out.Input, value)
+		if offset := int64(i * bytes); offset%8 == 0 {
+			s.cells[cell{region, offset / 8}] = s.recode(value).ZeroExtend(64)
+		} else {
+			s.write(region, offset, s.recode(value))
+		}
+	}
+}
+
+func (s *state) argument(arg Argument) *term.Term {
+	switch buffers := s.regions[1:][:len(s.call.Buffers)]; arg.Kind {
+	case ToBuffer:
+		return buffers[arg.Value].base
+	case ToList:
+		for i, b := range buffers {
+			s.cells[cell{len(s.regions), int64(i)}] = b.base.Plus(-int64(arg.Value))
+		}
+		return s.addRegion("list", "the list of arrays", int64(8*len(buffers)), 8, 0)
+	}
+	return s.Pool().Const(64, uint64(arg.Value))
+}
+
+// collect reads the outputs from the machine at the return.
+func (s *state) collect() {
+	out, bits := s.out, s.call.Bits
+	for i, region := range s.regions {
+		for k, store := range region.stores {
+			out.Output, out.Stores = append(out.Output, s.recode(s.read(i, int64(k*bits/8), bits))), append(out.Stores, store)
+		}
+	}
+	if s.call.Result != 0 {
+		r := s.call.Convention.Results[s.call.Result]
+		writers := append([]int{-1}, s.writers[r.Whole()]...)
+		out.Output, out.Stores = append(out.Output, s.recode(s.Reg(r)[0].Extract(0, bits))), append(out.Stores, writers[len(writers)-1])
+	}
+}

@@ -1,0 +1,107 @@
+package network
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whittle/whittle/task"
+)
+
+// Language is how source code spells a network. Its variables hold keys.
+type Language struct {
+	// Load and Store move a wire from and to a place. Exchange may leave out an output that is not needed.
+	Load, Store func(of task.Type, wire int, place string) string
+	Exchange    func(of task.Type, low, high int, least, most bool) string
+	// Switch opens a choice by length, and Default closes it. Case takes a length and its statements.
+	Switch, Case, Default string
+}
+
+// Statements prints the loads, the comparators and the stores. In the two places, # stands for the index.
+func (pairs Network) Statements(l Language, t task.Task, in, out string) string {
+	if t.Kind == task.Varsort {
+		lines := []string{l.Switch}
+		for length := 2; length <= t.N; length++ { // the wires past the length would hold the greatest values, and keep them
+			within := slices.DeleteFunc(slices.Clone(pairs), func(p [2]int) bool { return p[1] >= length })
+			lines = append(lines, fmt.Sprintf(l.Case, length, within.Statements(l, task.Task{N: length, Type: t.Type}, in, out)))
+		}
+		return strings.Join(append(lines, l.Default), "\n") + "\n"
+	}
+	var lines []string
+	for i := range t.N {
+		lines = append(lines, l.Load(t.Type, i, strings.ReplaceAll(in, "#", strconv.Itoa(i))))
+	}
+	for _, s := range pairs.steps(t) {
+		lines = append(lines, l.Exchange(t.Type, s.wires[0], s.wires[1], s.least, s.most))
+	}
+	for i := range t.Outputs() {
+		lines = append(lines, l.Store(t.Type, t.First()+i, strings.ReplaceAll(out, "#", strconv.Itoa(i))))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// C spells networks in C, after CHelpers.
+var C = Language{
+	Load: func(of task.Type, wire int, place string) string {
+		return fmt.Sprintf("  %s v%d = %s;", of.Key().C(), wire, CKey(of, place))
+	},
+	Store: func(of task.Type, wire int, place string) string {
+		if of == of.Key() {
+			return fmt.Sprintf("  %s = v%d;", place, wire)
+		}
+		return fmt.Sprintf("  whittle_put_%s(&%s, v%d);", of, place, wire)
+	},
+	Exchange: func(of task.Type, low, high int, least, most bool) string {
+		text := fmt.Sprintf("  { %s x = v%d, y = v%d;", of.Key().C(), low, high)
+		if least {
+			text += fmt.Sprintf(" v%d = x < y ? x : y;", low)
+		}
+		if most {
+			text += fmt.Sprintf(" v%d = x > y ? x : y;", high)
+		}
+		return text + " }"
+	},
+	Switch: "  switch (len) {", Case: "  case %d: {\n%s  } break;", Default: "  default: break;\n  }",
+}
+
+// CKey is the key of the value at a place.
+func CKey(of task.Type, place string) string {
+	if of == of.Key() {
+		return place
+	}
+	return fmt.Sprintf("whittle_get_%s(&%s)", of, place)
+}
+
+// CHelpers defines what C needs to reach the keys of a type. They go through pointers, so no NaN passes a floating-point unit.
+func CHelpers(of task.Type) string {
+	const signature = "static inline %[2]s whittle_get_%[1]s(const %[3]s *p) { %[4]s }\nstatic inline void whittle_put_%[1]s(%[3]s *p, %[2]s k) { %[5]s }\n"
+	key := of.Key().C()
+	switch recode := fmt.Sprintf("k ^= (%s)((u%[1]s)(k >> %d) >> 1);", key, of.Bits-1); {
+	case of.Float():
+		return fmt.Sprintf(signature, of, key, of.C(), key+" k; __builtin_memcpy(&k, p, sizeof k); "+recode+" return k;", recode+" __builtin_memcpy(p, &k, sizeof k);")
+	case of == task.KV32:
+		const keyHigh = "if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) k = (int64_t)((uint64_t)k << 32 | (uint64_t)k >> 32);"
+		return fmt.Sprintf(signature, of, key, of.C(), "int64_t k; __builtin_memcpy(&k, p, 8); "+keyHigh+" return k;", keyHigh+" __builtin_memcpy(p, &k, 8);")
+	}
+	return ""
+}
+
+// CTypes defines the type, if stdint.h does not.
+func CTypes(of task.Type) string {
+	if of != task.KV32 {
+		return ""
+	}
+	return "#ifndef WHITTLE_KV32\n#define WHITTLE_KV32\ntypedef struct { uint32_t payload; int32_t key; } whittle_kv32;\n#endif\n"
+}
+
+// C prints the body of the task's function in C.
+func (pairs Network) C(t task.Task) string {
+	switch t.Kind {
+	case task.Median:
+		return fmt.Sprintf("  %s median;\n%s  return median;\n", t.Type.C(), pairs.Statements(C, t, "a[#]", "median"))
+	case task.Smallest:
+		return pairs.Statements(C, t, "in[#]", "out[#]")
+	}
+	return pairs.Statements(C, t, "a[#]", "a[#]")
+}

@@ -1,0 +1,111 @@
+package task
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const maxSize = 16
+
+var kinds = []struct{ stem, separator, forms, prototype string }{
+	Sort:     {"sort", "", "sort2 to sort16", "void %s(%s *a)"},
+	Median:   {"median", "", "median3 to median15, odd", "%[2]s %[1]s(const %[2]s *a)"},
+	Smallest: {"smallest", "of", "smallestKofN with K from 1 to N and N from 2 to 16", "void %s(const %s *in, %[2]s *out)"},
+	Merge:    {"merge", "_", "mergeA_B with A and B from 1 and A+B up to 16", "void %s(%s *a)"},
+	Varsort:  {"varsort", "", "varsort3 to varsort8", "void %s(%s *a, size_t len)"},
+}
+
+var namePattern = regexp.MustCompile(`^([a-z]+)(\d{1,9})(?:(of|_)(\d{1,9}))?$`)
+
+// numbers are those in a task's name.
+type numbers [2]int
+
+func named(kind Kind, n numbers, of Type) (t Task, valid bool) {
+	t = Task{Kind: kind, N: n[0], Type: of}
+	switch kind {
+	case Median:
+		valid = t.N%2 == 1
+	case Smallest:
+		t.K, t.N = n[0], n[1]
+		valid = t.K >= 1 && t.K <= t.N
+	case Merge:
+		t.K, t.N = n[0], n[0]+n[1]
+		valid = min(n[0], n[1]) >= 1
+	case Varsort:
+		valid = t.N >= 3 && t.N <= 8
+	default:
+		valid = true
+	}
+	return t, valid && t.N >= 2 && t.N <= maxSize
+}
+
+// Parse reads one task name, such as sort5.
+func Parse(name string, of Type) (Task, error) {
+	t, _, err := parse(name, of)
+	return t, err
+}
+
+func parse(name string, of Type) (t Task, n numbers, err error) {
+	parts := namePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(name)))
+	var forms []string
+	for kind, k := range kinds {
+		if forms = append(forms, k.forms); parts == nil || parts[1] != k.stem || parts[3] != k.separator {
+			continue
+		}
+		n[0], _ = strconv.Atoi(parts[2])
+		n[1], _ = strconv.Atoi(parts[4])
+		t, valid := named(Kind(kind), n, of)
+		if !valid {
+			return Task{}, n, fmt.Errorf("task %q is out of range: the valid forms are %s", name, k.forms)
+		}
+		return t, n, nil
+	}
+	return t, n, fmt.Errorf("unknown task %q: the tasks are %s", name, strings.Join(forms, "; "))
+}
+
+// ParseList reads names, lists and ranges, such as "sort2..sort5,median9", for each of the types.
+// A task that is named twice is listed once.
+func ParseList(list string, types []Type) ([]Task, error) {
+	var tasks []Task
+	for _, of := range types {
+		for item := range strings.SplitSeq(list, ",") {
+			more, err := parseRange(item, of)
+			if err != nil {
+				return nil, err
+			}
+			tasks = append(tasks, slices.DeleteFunc(more, func(t Task) bool { return slices.Contains(tasks, t) })...)
+		}
+	}
+	return tasks, nil
+}
+
+// parseRange counts up each number that differs between the two ends.
+func parseRange(item string, of Type) (tasks []Task, err error) {
+	from, to, isRange := strings.Cut(item, "..")
+	if !isRange {
+		to = from
+	}
+	first, at, err := parse(from, of)
+	if err != nil {
+		return nil, err
+	}
+	last, end, err := parse(to, of)
+	rise := numbers{end[0] - at[0], end[1] - at[1]}
+	switch {
+	case err != nil:
+		return nil, err
+	case first.Kind != last.Kind, rise[0]*rise[1] != 0 && rise[0] != rise[1]:
+		return nil, fmt.Errorf("the range %q has no single step: its ends must be of one kind, and differ in one number or equally in both", item)
+	case min(rise[0], rise[1]) < 0:
+		return nil, fmt.Errorf("the range %q runs backwards: write %s..%s", item, last.Name(), first.Name())
+	}
+	for step := range 1 + max(rise[0], rise[1]) {
+		if t, valid := named(first.Kind, numbers{at[0] + min(step, rise[0]), at[1] + min(step, rise[1])}, of); valid {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks, nil
+}

@@ -1,0 +1,99 @@
+package verifier
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/task"
+)
+
+// columnOffset is not zero, so that a loop which forgets its offset is wrong.
+const columnOffset = 192
+
+// Signature is that of a task's kernel in C.
+func Signature(t task.Task) asm.Signature {
+	switch {
+	case t.Kind == task.Median && t.Type.Float():
+		return asm.Signature{Args: 1, Result: asm.Vector}
+	case t.Kind == task.Median:
+		return asm.Signature{Args: 1, Result: asm.General}
+	case t.Kind == task.Smallest, t.Kind == task.Varsort:
+		return asm.Signature{Args: 2}
+	}
+	return asm.Signature{Args: 1}
+}
+
+// calls lists the calls that together cover the task: one, or one for each length.
+// Their inputs and outputs are keys, so that the proofs need know only integers.
+func (v Verifier) calls(isa *asm.ISA, t task.Task) (calls []lift.Call) {
+	call := lift.OnArray(cmp.Or(v.Convention, isa.C), t.N, t.Type.Bits)
+	call.Align, call.Recode = t.Type.Align(), t.Type.RecodeTerm
+	input := lift.Buffer{Name: "the input", Length: t.N, Access: asm.Read}
+	switch {
+	case v.Columns > 0:
+		call.Buffers, call.Args = columnsOf(t, v.Columns), []lift.Argument{{Kind: lift.ToList, Value: columnOffset}, {Value: columnOffset}}
+	case t.Kind == task.Varsort:
+		for length := range t.N + 1 {
+			call.Buffers, call.Args = lift.OnArray(nil, length, t.Type.Bits).Buffers, []lift.Argument{call.Args[0], {Value: length}}
+			calls = append(calls, call)
+		}
+		return calls
+	case t.Kind == task.Median && !v.Counted && call.Convention.Results != nil:
+		call.Buffers, call.Result = []lift.Buffer{input}, Signature(t).Result
+	case !t.InPlace():
+		call.Buffers = []lift.Buffer{input, {Name: "the output", Length: t.Outputs(), Access: asm.Write}}
+		call.Args = append(call.Args, lift.Argument{Kind: lift.ToBuffer, Value: 1})
+	}
+	if v.Counted || v.Columns > 0 {
+		call.Args = append(call.Args, lift.Argument{Value: 1})
+	}
+	return []lift.Call{call}
+}
+
+func columnsOf(t task.Task, lanes int) (columns []lift.Buffer) {
+	for i := range t.N {
+		columns = append(columns, lift.Buffer{Name: fmt.Sprint("column ", i), Length: lanes, Access: asm.Read})
+		if t.InPlace() {
+			columns[i].Access |= asm.Write
+		}
+	}
+	if !t.InPlace() {
+		columns = append(columns, lift.Buffer{Name: "the output", Length: lanes, Access: asm.Write})
+	}
+	return columns
+}
+
+// inLane picks one problem's values from the inputs or the outputs of a call.
+func inLane[T uint64 | *term.Term](values []T, lane, lanes int) (picked []T) {
+	for i := lane; i < len(values); i += lanes {
+		picked = append(picked, values[i])
+	}
+	return picked
+}
+
+// onKeys is the task as the proofs see it.
+func (j *job) onKeys() task.Task {
+	t := j.task
+	t.Type = t.Type.Key()
+	return t
+}
+
+// reference is the right output of the call.
+func (j *job) reference(input []uint64) []uint64 {
+	lanes := make([][]uint64, j.lanes)
+	for lane := range lanes {
+		lanes[lane] = j.onKeys().Reference(inLane(input, lane, j.lanes))
+	}
+	output := slices.Concat(lanes...)
+	for i := range output {
+		output[i] = lanes[i%j.lanes][i/j.lanes]
+	}
+	return output
+}
+
+// precondition is what the task assumes of the input.
+func (j *job) precondition() *term.Term { return j.task.Assumes(j.outcome.Pool, j.outcome.Input) }
