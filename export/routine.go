@@ -138,6 +138,10 @@ func (r *routine) takeNetwork() error {
 	if !r.network.Solves(r.Task) {
 		return fmt.Errorf("%s: the network in its result.json %w: it does not do the task", from.path, ErrRefuted)
 	}
+	var inLayers []env.Comparator // neighbours that do not wait for each other keep the scheduler's queues short
+	for _, p := range slices.Concat(r.network.Layers()...) {
+		inLayers = append(inLayers, env.Comparator{Low: p[0], High: p[1]})
+	}
 	for _, l := range slices.Backward(levels) {
 		rules, err := l.rules()
 		if err != nil || !r.HasColumns() {
@@ -147,7 +151,7 @@ func (r *routine) takeNetwork() error {
 		if l.Name == "avx512" && !slices.ContainsFunc(r.Variants, func(v *variant) bool { return v.result.Rules == l.Name }) {
 			continue
 		}
-		if body, lanes := env.Columns(r.Task, rules, from.result.Fewest.Network); lanes > 0 {
+		if body, lanes := env.Columns(r.Task, rules, inLayers); lanes > 0 {
 			r.Loops = append(r.Loops, columnLoop{l, lanes, body})
 		}
 	}

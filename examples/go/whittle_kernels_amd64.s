@@ -2,9 +2,10 @@
 // Command: whittle export example --format go --package main
 //
 // Proved by Z3 on the machine code: the result, memory bounds, no fault, and the Go ABI0 calling convention.
-// That is for each kernel in a linked Linux program, and each batch form for one group.
+// That is for each kernel in a linked Linux program, and each loop for one turn.
 //
-// sort5_i32: avx2 (needs avx; found by guided beam, lanes placed by cost), else portable code.
+// sort5_i32: avx2 (needs avx; found by guided beam, lanes placed by cost, rescheduled), else portable code (network found by ppo).
+// A column form needs what its name says: x86-64-v3 for avx2, and x86-64-v4 for avx512.
 
 //go:build amd64 && gc && !purego
 
@@ -15,20 +16,20 @@ TEXT ·whittleSort5Int32AVX2(SB), NOSPLIT, $0-8
 	VMOVDQU 0(DI), X0
 	VMOVDQU 4(DI), X1
 	VPSHUFD $135, X1, X1
-	VPMINSD X1, X0, X2
-	VPMAXSD X1, X0, X0
-	VSHUFPS $17, X0, X2, X0
-	VPMINSD X2, X0, X1
-	VPMAXSD X2, X0, X0
-	VSHUFPS $179, X0, X1, X1
+	VPMAXSD X1, X0, X2
+	VPMINSD X1, X0, X0
+	VSHUFPS $17, X2, X0, X1
+	VPMINSD X0, X1, X2
+	VPMAXSD X0, X1, X0
+	VSHUFPS $179, X0, X2, X1
 	VPMINSD X0, X1, X2
 	VPMAXSD X0, X1, X0
 	VSHUFPS $33, X0, X2, X0
-	VPMINSD X2, X0, X1
-	VPMAXSD X2, X0, X0
-	VPSHUFD $14, X0, X0
-	VPMINSD X0, X1, X2
-	VPMAXSD X0, X1, X0
+	VPMAXSD X2, X0, X1
+	VPSHUFD $14, X1, X1
+	VPMINSD X2, X0, X0
+	VPMINSD X1, X0, X2
+	VPMAXSD X1, X0, X0
 	VSHUFPS $124, X0, X2, X1
 	VMOVDQU X1, 0(DI)
 	VMOVD X0, 16(DI)
@@ -42,26 +43,71 @@ at0:
 	VMOVDQU 0(DI), X0
 	VMOVDQU 4(DI), X1
 	VPSHUFD $135, X1, X1
-	VPMINSD X1, X0, X2
-	VPMAXSD X1, X0, X0
-	VSHUFPS $17, X0, X2, X0
-	VPMINSD X2, X0, X1
-	VPMAXSD X2, X0, X0
-	VSHUFPS $179, X0, X1, X1
+	VPMAXSD X1, X0, X2
+	VPMINSD X1, X0, X0
+	VSHUFPS $17, X2, X0, X1
+	VPMINSD X0, X1, X2
+	VPMAXSD X0, X1, X0
+	VSHUFPS $179, X0, X2, X1
 	VPMINSD X0, X1, X2
 	VPMAXSD X0, X1, X0
 	VSHUFPS $33, X0, X2, X0
-	VPMINSD X2, X0, X1
-	VPMAXSD X2, X0, X0
-	VPSHUFD $14, X0, X0
-	VPMINSD X0, X1, X2
-	VPMAXSD X0, X1, X0
+	VPMAXSD X2, X0, X1
+	VPSHUFD $14, X1, X1
+	VPMINSD X2, X0, X0
+	VPMINSD X1, X0, X2
+	VPMAXSD X1, X0, X0
 	VSHUFPS $124, X0, X2, X1
 	VMOVDQU X1, 0(DI)
 	VMOVD X0, 16(DI)
 	ADDQ $20, DI
 	DECQ SI
 	JNE at0
+	RET
+
+TEXT ·whittleSort5Int32ColumnsAVX2(SB), NOSPLIT, $0-24
+	MOVQ table+0(FP), DI
+	MOVQ offset+8(FP), SI
+	MOVQ turns+16(FP), DX
+	MOVQ 16(DI), AX
+	MOVQ 32(DI), CX
+	MOVQ 0(DI), BX
+	MOVQ 24(DI), R8
+	MOVQ 8(DI), R9
+
+at5:
+	VMOVDQU 0(AX)(SI*1), Y0
+	VMOVDQU 0(CX)(SI*1), Y1
+	VPMINSD Y1, Y0, Y2
+	VPMAXSD Y1, Y0, Y0
+	VMOVDQU 0(BX)(SI*1), Y1
+	VMOVDQU 0(R8)(SI*1), Y3
+	VPMINSD Y3, Y1, Y4
+	VPMAXSD Y3, Y1, Y1
+	VMOVDQU 0(R9)(SI*1), Y3
+	VPMINSD Y0, Y3, Y5
+	VPMAXSD Y0, Y3, Y0
+	VPMINSD Y2, Y4, Y3
+	VPMAXSD Y2, Y4, Y2
+	VPMINSD Y2, Y5, Y4
+	VPMAXSD Y2, Y5, Y2
+	VPMINSD Y0, Y1, Y5
+	VPMAXSD Y0, Y1, Y0
+	VMOVDQU Y0, 0(CX)(SI*1)
+	VPMINSD Y5, Y2, Y0
+	VPMAXSD Y5, Y2, Y1
+	VMOVDQU Y1, 0(R8)(SI*1)
+	VPMINSD Y4, Y3, Y1
+	VPMAXSD Y4, Y3, Y2
+	VMOVDQU Y1, 0(BX)(SI*1)
+	VPMINSD Y0, Y2, Y1
+	VPMAXSD Y0, Y2, Y0
+	VMOVDQU Y1, 0(R9)(SI*1)
+	VMOVDQU Y0, 0(AX)(SI*1)
+	ADDQ $32, SI
+	DECQ DX
+	JNE at5
+	VZEROUPPER
 	RET
 
 TEXT ·whittleCPUID(SB), NOSPLIT, $0-20

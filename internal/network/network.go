@@ -108,3 +108,16 @@ func (pairs Network) Solves(t task.Task) bool {
 	}
 	return true
 }
+
+// Layers groups the comparators by the earliest step at which they can run.
+func (pairs Network) Layers() (layers []Network) {
+	depth := map[int]int{}
+	for _, p := range pairs {
+		at := max(depth[p[0]], depth[p[1]])
+		if at == len(layers) {
+			layers = append(layers, nil)
+		}
+		layers[at], depth[p[0]], depth[p[1]] = append(layers[at], p), at+1, at+1
+	}
+	return layers
+}

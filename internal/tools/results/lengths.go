@@ -52,11 +52,15 @@ func (l lab) lengths() string {
 	return summary.Markdown(rows)
 }
 
-func (l lab) comparators() string {
-	const command = "optimize sort3..sort16 --objective comparators --samples 1"
+func (l lab) comparators() string { return l.fewest("sort", "sort3..sort16") }
+
+func (l lab) medians() string { return l.fewest("median", "median3..median15") }
+
+func (l lab) fewest(kind, tasks string) string {
+	command := "optimize " + tasks + " --objective comparators --samples 1"
 	rows := [][]string{{"n"}, {"Whittle"}, {"Batcher"}}
-	for _, r := range l.search("comparators", command).Results {
-		for i, cell := range []string{strings.TrimPrefix(r.Task, "sort"), fmt.Sprint(r.Kernel.Comparators), fmt.Sprint(r.Baselines[r.Peer].Comparators)} {
+	for _, r := range l.search("fewest-"+kind, command).Results {
+		for i, cell := range []string{strings.TrimPrefix(r.Task, kind), fmt.Sprint(r.Kernel.Comparators), fmt.Sprint(r.Baselines[r.Peer].Comparators)} {
 			rows[i] = append(rows[i], cell)
 		}
 	}

@@ -55,9 +55,13 @@ func speedTable(command string, r run) string {
 		if c := result.RankCorrelation; c != nil {
 			correlation, correlations = fmt.Sprintf("%.2f", *c), append(correlations, *c)
 		}
+		name := result.Task
+		if result.Type != r.Results[0].Type || result.Type != r.Results[len(r.Results)-1].Type {
+			name = result.Symbol
+		}
 		_, compiler, _ := strings.Cut(result.Baselines[result.Peer].FoundBy, ", ")
 		rows = append(rows, []string{
-			result.Task, summary.Cycles(own), summary.Cycles(peer), strings.Fields(compiler)[0], fmt.Sprintf("%.2f", result.Gain), fmt.Sprint(result.Kernel.Length),
+			name, summary.Cycles(own), summary.Cycles(peer), strings.Fields(compiler)[0], fmt.Sprintf("%.2f", result.Gain), fmt.Sprint(result.Kernel.Length),
 			strings.Join(forms, " + "), result.Kernel.FoundBy, correlation, fmt.Sprintf("%.0f", result.Seconds),
 		})
 		gains = append(gains, result.Gain)
