@@ -26,11 +26,11 @@ func imports(t *testing.T, dir string, into map[string]bool) {
 
 func TestImportDirections(t *testing.T) {
 	for dir, strangers := range map[string]string{
-		"asm": "env agent models verifier bench", "asm/amd64": "env agent models verifier bench",
+		"asm": "env agent models verifier bench", "asm/amd64": "env agent models verifier bench", "asm/arm64": "env agent models verifier bench",
 		"env": "agent models verifier bench internal/network internal/toolchain", "agent": "asm env internal/network", "models": "asm env",
 		"verifier": "agent models env", "bench": "agent models env", "curriculum": "asm env", "task": "asm",
 		"export": "agent curriculum optimize", "internal/term": "asm task internal/toolchain",
-		"internal/lift": "verifier internal/toolchain", "internal/toolchain": "asm task", "internal/rundir": "agent optimize",
+		"internal/lift": "asm/amd64 asm/arm64 verifier internal/toolchain", "internal/toolchain": "asm task", "internal/rundir": "agent optimize",
 	} {
 		reached := map[string]bool{}
 		imports(t, dir, reached)

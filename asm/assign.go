@@ -26,6 +26,8 @@ type value struct {
 	reload *Inst // a load that brings it back, if memory holds it too
 	slot   *Operand
 	pinned bool
+	// writing holds the register while an instruction's other results get theirs.
+	writing bool
 }
 
 // assign rewrites a renamed body over a convention's registers, less the first args, which hold arguments.
@@ -78,7 +80,7 @@ func (a *assigner) noteUse(r Reg, at int) *value {
 	return v
 }
 
-// deliver leaves the result in the given register, which holds no argument. Trading two registers' names spares a copy.
+// deliver leaves the result in the given register. Unless that held an argument, trading two registers' names spares a copy.
 func (a *assigner) deliver(result, to Reg) error {
 	v := a.values[result.Whole()]
 	if !v.in.Valid() {
@@ -86,6 +88,14 @@ func (a *assigner) deliver(result, to Reg) error {
 			return err
 		}
 		a.restore(v)
+	}
+	if !slices.ContainsFunc(a.free, func(r Reg) bool { return r.Whole() == to.Whole() }) {
+		if last := &a.out[len(a.out)-1]; last.Args[0].Reg.Whole() == v.in && last.Access(0) == Write {
+			last.Args[0].Reg.Num = to.Num
+		} else {
+			a.out = append(a.out, a.isa.Move(R(to), R(v.in.As(int(to.Bits)))))
+		}
+		return nil
 	}
 	for i := range a.out {
 		for r := range a.out[i].Regs() {
@@ -103,7 +113,7 @@ func (a *assigner) deliver(result, to Reg) error {
 func (a *assigner) place(at int) error {
 	in := a.code[at].Clone()
 	var named, written []*value
-	var destination *Reg
+	var destinations []*Reg
 	for r, access := range in.Regs() {
 		v := a.values[r.Whole()]
 		if !slices.Contains(named, v) {
@@ -113,7 +123,7 @@ func (a *assigner) place(at int) error {
 			written = append(written, v)
 		}
 		if access == Write && !v.in.Valid() {
-			destination = r
+			destinations = append(destinations, r)
 			continue
 		}
 		if !v.in.Valid() {
@@ -128,7 +138,7 @@ func (a *assigner) place(at int) error {
 		v.uses = v.uses[1:]
 		a.releaseIfDead(v)
 	}
-	if destination != nil {
+	for _, destination := range destinations {
 		var prefer Reg
 		if a.isa.IsCopy(in) {
 			prefer = in.Args[1].Reg.Whole()
@@ -137,8 +147,13 @@ func (a *assigner) place(at int) error {
 		if err := a.take(v, destination.File, at, prefer); err != nil {
 			return err
 		}
-		destination.Num = v.in.Num
-		a.releaseIfDead(v)
+		destination.Num, v.writing = v.in.Num, true
+	}
+	for _, v := range written {
+		if v.writing {
+			v.writing = false
+			a.releaseIfDead(v)
+		}
 	}
 	a.noteMemory(at, &in, written)
 	// A narrow general register copied to itself loses its upper half, so that is no idle copy.
@@ -196,7 +211,7 @@ func (a *assigner) take(v *value, file File, at int, prefer Reg) error {
 		switch holder := a.holder[r.Whole()]; {
 		case holder == nil && r.Whole() == prefer:
 			use = math.MaxInt
-		case holder != nil && holder.pinned:
+		case holder != nil && (holder.pinned || holder.writing):
 			continue
 		case holder != nil:
 			use = holder.uses[0]
@@ -237,6 +252,7 @@ func (a *assigner) newSlot(bits int) *Operand {
 		a.slots = slices.Delete(a.slots, i, i+1)
 		return &slot
 	}
+	a.scratch += -a.scratch & (min(bits/8, 16) - 1)
 	slot := At(Scratch, a.scratch, bits)
 	a.scratch += bits / 8
 	return &slot

@@ -89,8 +89,8 @@ func (b Body) Rename() Body {
 	return out
 }
 
-// uses reports whether any instruction names the register in one of the given ways.
-func uses(code []Inst, r Reg, how Access) bool {
+// Uses reports whether any instruction names the register in one of the given ways.
+func Uses(code []Inst, r Reg, how Access) bool {
 	for i := range code {
 		for named, access := range code[i].Regs() {
 			if named.Whole() == r.Whole() && access&how != 0 {

@@ -17,7 +17,7 @@ type Function struct {
 // Assign gives a body real registers.
 func Assign(isa *ISA, body Body, convention *Convention) (*Function, error) {
 	args := 1
-	if uses(body.Code, Second, Read) {
+	if Uses(body.Code, Second, Read) {
 		args++
 	}
 	return assign(isa, body.Prune().Rename(), convention, args, 0)

@@ -27,6 +27,7 @@ type Source struct {
 
 	text      strings.Builder
 	constants []string
+	pooled    int // the constants already written
 	functions int
 }
 
@@ -71,6 +72,10 @@ func (s *Source) Function(symbol string, f *Function) {
 	s.line(end)
 	if s.Container == ELF {
 		s.line(".size " + symbol + ", .-" + symbol)
+	}
+	if s.ISA.LiteralPools {
+		s.writeConstants(&s.text)
+		s.pooled, s.constants = s.pooled+len(s.constants), nil
 	}
 	s.functions++
 }
@@ -144,7 +149,7 @@ func (s *Source) constant(data string) string {
 		i = len(s.constants)
 		s.constants = append(s.constants, data)
 	}
-	return s.local(fmt.Sprint("table", i))
+	return s.local(fmt.Sprint("table", s.pooled+i))
 }
 
 // String returns the finished file.
@@ -155,15 +160,19 @@ func (s *Source) String() string {
 		sections := map[Container]string{ELF: ".rodata", MachO: "__TEXT,__const", COFF: `.rdata,"dr"`}
 		fmt.Fprintf(&b, "\t.section %s\n", sections[s.Container])
 	}
-	for _, data := range s.constants {
-		fmt.Fprintf(&b, "\t.p2align %d\n%s:\n\t%s\n", bits.Len(uint(len(data)-1)), s.constant(data), dataDirective(data))
-	}
+	s.writeConstants(&b)
 	if s.Embedded {
 		b.WriteString("\t.text\n")
 	} else if s.Container == ELF {
 		b.WriteString(s.ISA.Properties + "\t.section .note.GNU-stack,\"\",%progbits\n")
 	}
 	return b.String()
+}
+
+func (s *Source) writeConstants(b *strings.Builder) {
+	for _, data := range s.constants {
+		fmt.Fprintf(b, "\t.p2align %d\n%s:\n\t%s\n", bits.Len(uint(len(data)-1)), s.constant(data), dataDirective(data))
+	}
 }
 
 func dataDirective(data string) string {

@@ -1,12 +1,22 @@
 package asm
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"regexp"
+)
 
 // ISA is all that the rest of Whittle knows about an instruction set.
 type ISA struct {
 	Name    string // as in GOARCH
 	GNUName string // as in a target triple
 	Machine elf.Machine
+	// Dialect matches source text that can only be for this ISA.
+	Dialect *regexp.Regexp
+	// CFlags hold a compiler to the convention C, and NativeFlag aims it at the machine that it runs on.
+	CFlags     []string
+	NativeFlag string
+	// InstAlign is the alignment of every instruction, in bytes.
+	InstAlign int
 
 	Files        map[File]FileShape
 	FlagNames    []string
@@ -18,8 +28,11 @@ type ISA struct {
 
 	// Decode reads the instruction at the start of code.
 	Decode func(code []byte) (Decoded, error)
-	// Relocation says how a relocation type fills a field of an instruction.
-	Relocation func(kind uint32) (relative, supported bool)
+	// Relocate reports whether a relocation, at that offset in an instruction, fills in the symbol of its
+	// memory operand, which it may have to make first. Bias is what the CPU adds to the addend.
+	Relocate func(in *Decoded, kind uint32, at int) (bias int64, ok bool)
+	// RelocationBytes is the most that a type of relocation overwrites.
+	RelocationBytes func(kind uint32) int
 	// Format prints an instruction for the GNU assembler; names gives its labels and constants.
 	Format  func(in Inst, names Names) string
 	RegName func(r Reg) string
@@ -30,6 +43,8 @@ type ISA struct {
 	Move func(dst, src Operand) Inst
 	// IsCopy reports whether an instruction does only what Move does.
 	IsCopy func(in Inst) bool
+	// Saves reports whether an instruction saves or restores registers for the caller.
+	Saves func(in Inst) bool
 	// Enter and Leave are the code around a body: they save and restore, and Leave returns.
 	Enter, Leave func(f *Function) []Inst
 	// Advance moves a pointer on. Repeat counts down, and jumps to the given instruction until zero.
@@ -44,6 +59,8 @@ type ISA struct {
 	// LandingPad opens a function that may be called indirectly, and Properties is the ELF note that says so.
 	LandingPad Inst
 	Properties string
+	// LiteralPools says that constants must lie close behind their function.
+	LiteralPools bool
 	// Unframe recovers the body of a function under the C convention, if it has the shape of one.
 	Unframe func(code []Inst, s Signature) (Body, error)
 }
@@ -62,6 +79,8 @@ type Decoded struct {
 	// Relative marks a memory operand that counts from the end of the instruction.
 	// A label's Imm always counts from there.
 	Relative bool
+	// Paged marks a relative operand that counts in pages, and so can be followed only by its relocation.
+	Paged bool
 }
 
 // Names turns the labels and constants of a function into symbols.
@@ -73,10 +92,10 @@ type Names struct {
 // Convention is a calling convention.
 type Convention struct {
 	Name string
-	// Args are the registers of the first arguments. With OnStack, the arguments arrive above the
-	// return address, and the function loads them into those registers itself.
-	Args    []Reg
-	OnStack bool
+	// Args are the registers of the first arguments. If ArgsAt is not zero, the arguments arrive that many bytes
+	// above the stack pointer, and the function loads them into those registers itself.
+	Args   []Reg
+	ArgsAt int
 	// Results has the register that returns a value of each file. Without it, functions return nothing.
 	Results map[File]Reg
 	// CallerBytes is how much of the caller's frame, above the return address and the arguments, may be read.
@@ -85,8 +104,10 @@ type Convention struct {
 	Free []Reg
 	// Saved lists what a function must leave as it found it, each at the width that counts.
 	Saved []Reg
-	// RedZone is how many bytes below the stack pointer are safe to use.
-	RedZone int
+	// Reserved lists what a function must never write.
+	Reserved []Reg
+	// RedZone is how many bytes below the stack pointer are safe to use. BelowFrame is as many more for a prologue, once there is a frame.
+	RedZone, BelowFrame int
 	// StackAlign is the alignment of the stack pointer before a call.
 	StackAlign int
 }

@@ -37,7 +37,7 @@ func NewSchedule(body Body) Schedule {
 	for later := range code {
 		for earlier := range later {
 			from, to := unitOf[earlier], unitOf[later]
-			if from != to && !slices.Contains(s.needs[to], from) && conflict(&code[earlier], &code[later]) {
+			if from != to && !slices.Contains(s.needs[to], from) && Conflict(&code[earlier], &code[later]) {
 				s.needs[to] = append(s.needs[to], from)
 			}
 		}
@@ -45,7 +45,8 @@ func NewSchedule(body Body) Schedule {
 	return s
 }
 
-func conflict(a, b *Inst) bool {
+// Conflict reports whether two instructions of a Body must keep their order, apart from flags.
+func Conflict(a, b *Inst) bool {
 	for r, first := range a.Regs() {
 		for s, second := range b.Regs() {
 			if r.Whole() == s.Whole() && (first|second)&Write != 0 {

@@ -19,17 +19,15 @@ type Baseline struct {
 	Name string
 }
 
-// Rivals lists the compilers to beat: the given one, and gcc and clang where they are other programs.
+// Rivals lists the compilers to beat: the given one, and gcc and clang for its architecture where they are other programs.
 func Rivals(cc toolchain.Compiler) []toolchain.Compiler {
 	rivals := []toolchain.Compiler{cc}
 	resolve := func(path string) string { target, _ := filepath.EvalSymlinks(path); return target }
-	for _, tool := range []toolchain.Tool{toolchain.GCC, toolchain.Clang} {
-		switch path, err := tool.Find(""); {
-		case err != nil || cc.Flags != nil:
-		case resolve(path) == resolve(cc.Path):
-			rivals[0].Path = path // the same program, under a more telling name
-		default:
-			rivals = append(rivals, toolchain.Compiler{Path: path})
+	for _, other := range toolchain.Compilers(cc.Arch) {
+		if resolve(other.Path) == resolve(cc.Path) {
+			rivals[0].Path = other.Path // the same program, under a more telling name
+		} else {
+			rivals = append(rivals, other)
 		}
 	}
 	return rivals

@@ -64,7 +64,7 @@ func TestAnAbsentFeatureIsNamed(t *testing.T) {
 func TestCalibrationIsCachedAndSurvivesDamage(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	s := newStopwatch(t)
-	cpu, err := ParseCPU("native")
+	cpu, err := ParseCPU(amd64.ISA, "native")
 	testkit.Must(t, err)
 	first, err := s.Calibrate(t.Context(), cpu)
 	testkit.Must(t, err)
@@ -75,7 +75,7 @@ func TestCalibrationIsCachedAndSurvivesDamage(t *testing.T) {
 }
 
 func TestEstimatesSeePortsChainsAndForwarding(t *testing.T) {
-	cpu, err := ParseCPU("skylake")
+	cpu, err := ParseCPU(amd64.ISA, "skylake")
 	testkit.Must(t, err)
 	x := func(n int) asm.Operand { return asm.R(asm.Reg{File: asm.Vector, Bits: 128, Num: int32(n)}) }
 	at := func(bits int) asm.Operand { return asm.At(amd64.ISA.C.Args[0], 0, bits) }

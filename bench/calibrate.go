@@ -96,8 +96,11 @@ func trialsFor(features []string) (trials []trial) {
 }
 
 // Calibrate returns the CPU's cost table, corrected by timing this machine. The result is cached
-// for each CPU model, in the user's cache folder.
+// for each CPU model, in the user's cache folder. Only x86-64 has probes; any other table stays as shipped.
 func (s *Stopwatch) Calibrate(ctx context.Context, cpu CPU) (*Costs, error) {
+	if cpu.ISA != amd64.ISA {
+		return cpu.Costs, nil
+	}
 	shipped, err := json.Marshal(cpu.Costs)
 	if err != nil {
 		return nil, err

@@ -23,8 +23,11 @@ type Costs struct {
 	// load that needs more than one store, or a masked one.
 	Forwarding int `json:"forwarding"`
 	Stall      int `json:"stall"`
-	// Classes has the costs for registers of up to 128, 256 and 512 bits.
-	Classes map[string]*[3]Cost `json:"classes"`
+	// InOrder says that no instruction starts before an earlier one.
+	InOrder bool `json:"in_order"`
+	// Narrowest is the first of three register widths, each twice the last. Classes has the costs for each.
+	Narrowest int                 `json:"narrowest"`
+	Classes   map[string]*[3]Cost `json:"classes"`
 	// Groups are the sets of ports that work competes for.
 	Groups []Ports `json:"groups"`
 }
@@ -57,15 +60,18 @@ func (c *Costs) workOf(in *asm.Inst) work {
 		if c.Classes[name] == nil {
 			name = "alu"
 		}
-		return &c.Classes[name][widest/256]
+		return &c.Classes[name][int(widest)/(2*c.Narrowest)]
 	}
 	name, kind := in.Form.Class, map[bool]string{true: "v"}[widest > 0]
 	mem, access := in.Memory()
+	pair := ""
 	if mem != nil {
 		// From memory, these need less than their form on registers.
 		switch name {
 		case "move", "vmove", "transfer", "kmove":
 			name = ""
+		case "pair", "structure":
+			name, pair = "", "pair"
 		case "vcross":
 			name = map[bool]string{false: name}[len(in.Args) == 2]
 		case "insert", "extract":
@@ -88,13 +94,15 @@ func (c *Costs) workOf(in *asm.Inst) work {
 		w.compute = class(name)
 	}
 	if access&asm.Read != 0 {
-		w.load = class(kind + "load")
+		w.load = class(kind + "load" + pair)
 	}
 	if access&asm.Write != 0 {
-		w.store = class(kind + "store")
+		w.store = class(kind + "store" + pair)
 	}
 	if w.slots = 1; w.compute != nil {
 		w.slots = max(1, len(w.compute.Uses))
+	} else if pair != "" {
+		w.slots = 2
 	}
 	return w
 }

@@ -2,115 +2,27 @@ package bench
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/host"
 )
 
 // CPU is a target: its features and its costs.
 type CPU struct {
 	Name string
+	ISA  *asm.ISA
 	// Host marks this machine, the only CPU that can be timed.
 	Host     bool
 	Features []string
 	// Tune is the compiler flag that tunes for it.
-	Tune  string
+	Tune string
+	// LLVM is its model in llvm-mca.
+	LLVM  string
 	Costs *Costs
-}
-
-// The shipped tables are rounded from the makers' published figures, for the instructions that
-// Whittle's templates use. A row is a class, then for each register width "latency ports ...",
-// split by bars; a missing width is as the one before. A port is a letter.
-const (
-	intelClasses = `
-		alu        1 abfg
-		move       0
-		nop        0
-		branch     1 g
-		cmov       1 ag
-		shift      1 ag
-		mul        3 b
-		div        20 a a a a
-		load       5 cd
-		vmove      0
-		vminmax    1 ab | 1 ab | 1 a
-		vminmax64  3 f
-		vlogic     1 abf | 1 abf | 1 af
-		vblend     1 abf | 1 abf | 1 af
-		vblendv    2 abf abf
-		vcompare   1 ab
-		vcomparek  3 f
-		vshift     1 ab | 1 ab | 1 a
-		vcross     3 f
-		vblock     3 f
-		vpermute   3 f
-		vpermute2  3 f
-		vmaskmove  2 a abf
-		transfer   2 f
-		untransfer 2 a
-		insert     3 f f
-		extract    3 a f
-		kmove      1 f
-		vload      6 cd | 7 cd`
-	zenClasses = `
-		alu        1 abcd
-		move       0
-		nop        0
-		branch     1 ad
-		cmov       1 ad
-		shift      1 bc
-		mul        3 b
-		div        12 a a a a
-		load       4 efg
-		store      1 hi
-		vmove      0
-		vminmax    1 mnop | 1 mnop | 1 mnop mnop
-		vminmax64  1 mnop | 1 mnop | 1 mnop mnop
-		vlogic     1 mnop | 1 mnop | 1 mnop mnop
-		vblend     1 mnop | 1 mnop | 1 mnop mnop
-		vblendv    1 mn
-		vcompare   1 mnop
-		vcomparek  3 mn
-		vshift     1 no
-		vshuffle   1 no | 1 no | 1 no no
-		vcross     3 n | 3 n | 4 n
-		vblock     2 n
-		vmaskmove  2 mn mn
-		transfer   3 q
-		untransfer 3 q
-		insert     4 q no
-		extract    4 q no
-		kmove      1 q
-		vload      7 ef | 7 ef | 8 ef ef
-		vstore     1 h | 1 h | 1 h h`
-)
-
-var (
-	v3Features = []string{"avx", "avx2", "bmi1", "bmi2", "lzcnt", "movbe", "popcnt", "sse3", "sse4.1", "sse4.2", "ssse3"}
-	v4Features = append([]string{"avx512bw", "avx512dq", "avx512f", "avx512vl"}, v3Features...)
-)
-
-func shipped() []CPU {
-	skylake := func(name string) *Costs {
-		return newCosts(Costs{Name: name, Width: 4, Window: 97, Call: 3, Forwarding: 5, Stall: 15}, "abfg ag abf ab f cd e",
-			intelClasses, "vshuffle 1 f", "store 1 e", "vstore 1 e")
-	}
-	zen := func(name string, window int, rows ...string) *Costs {
-		return newCosts(Costs{Name: name, Width: 6, Window: window, Call: 3, Forwarding: 8, Stall: 19}, "abcd ad mnop no q efg ef hi h",
-			append([]string{zenClasses}, rows...)...)
-	}
-	return []CPU{
-		{Name: "x86-64-v3", Features: v3Features, Tune: "-mtune=generic", Costs: skylake("x86-64-v3")},
-		{Name: "skylake", Features: v3Features, Tune: "-mtune=skylake", Costs: skylake("skylake")},
-		{Name: "icelake", Features: v4Features, Tune: "-mtune=icelake-server",
-			Costs: newCosts(Costs{Name: "icelake", Width: 5, Window: 160, Call: 3, Forwarding: 5, Stall: 19}, "abfg ag abf ab bf f cd ej",
-				intelClasses, "vshuffle 1 bf | 1 bf | 1 f", "store 1 ej", "vstore 1 ej | 1 ej | 1 ej ej")},
-		{Name: "znver3", Features: v3Features, Tune: "-mtune=znver3", Costs: zen("znver3", 128, "vpermute 7 n n", "vpermute2 7 n n")},
-		{Name: "znver4", Features: v4Features, Tune: "-mtune=znver3", // compilers before 2023 lack znver4
-			Costs: zen("znver4", 128, "vpermute 4 no | 4 no | 6 no no", "vpermute2 3 no | 4 no | 6 no no")},
-	}
 }
 
 func parsePorts(letters string) (set Ports) {
@@ -120,6 +32,8 @@ func parsePorts(letters string) (set Ports) {
 	return set
 }
 
+// newCosts reads rows of a class, then for each register width "latency ports ...", split by bars.
+// A missing width is as the one before, and a port is a letter.
 func newCosts(c Costs, groups string, rows ...string) *Costs {
 	for group := range strings.FieldsSeq(groups) {
 		c.Groups = append(c.Groups, parsePorts(group))
@@ -141,23 +55,25 @@ func newCosts(c Costs, groups string, rows ...string) *Costs {
 }
 
 // ParseCPU finds a CPU by name. "native" is this machine, with the nearest shipped table until it is calibrated.
-func ParseCPU(name string) (CPU, error) {
-	all, names := shipped(), []string{"native"}
-	find := func(name string) int {
-		return slices.IndexFunc(all, func(c CPU) bool { return strings.EqualFold(c.Name, name) })
-	}
+// For an ISA that this machine cannot run, it is that ISA's most common CPU.
+func ParseCPU(isa *asm.ISA, name string) (CPU, error) {
+	all, names := slices.Concat(x86CPUs(), armCPUs()), []string{"native"}
 	if strings.EqualFold(name, "native") {
-		nearest := map[bool]string{true: "znver4", false: "icelake"}[host.AMDFamily() != 0]
-		if !host.Runs("amd64") {
-			return all[find("x86-64-v3")], nil
+		cpu := all[slices.IndexFunc(all, func(c CPU) bool { return c.ISA == isa && (c.Name == host.Nearest() || runtime.GOARCH != isa.Name) })]
+		if !host.Runs(isa.Name) {
+			return cpu, nil
 		}
-		return CPU{Name: host.Model(), Host: true, Features: host.Features(), Tune: "-mtune=native", Costs: all[find(nearest)].Costs}, nil
-	}
-	if i := find(name); i >= 0 {
-		return all[i], nil
+		return CPU{Name: host.Model(), ISA: isa, Host: true, Features: host.Features(), Tune: "-mtune=native", Costs: cpu.Costs}, nil
 	}
 	for _, c := range all {
-		names = append(names, c.Name)
+		switch named := strings.EqualFold(c.Name, name); {
+		case named && c.ISA == isa:
+			return c, nil
+		case named:
+			return CPU{}, fmt.Errorf("%s is an %s CPU, not an %s one: use --isa %[2]s", c.Name, c.ISA.Name, isa.Name)
+		case c.ISA == isa:
+			names = append(names, c.Name)
+		}
 	}
-	return CPU{}, fmt.Errorf("unknown CPU %q: the choices are %s", name, strings.Join(names, ", "))
+	return CPU{}, fmt.Errorf("unknown CPU %q: for %s the choices are %s", name, isa.Name, strings.Join(names, ", "))
 }

@@ -86,7 +86,10 @@ func (m *core) run(in *asm.Inst, w work) {
 	m.front += float64(w.slots) / float64(m.Width)
 	mem, _ := in.Memory()
 	if w.load != nil {
-		at = max(m.start(w.load, at)+w.load.Latency, m.forwarded(mem))
+		if at = m.start(w.load, at); m.InOrder {
+			m.front = max(m.front, float64(at))
+		}
+		at = max(at+w.load.Latency, m.forwarded(mem))
 	}
 	for r, access := range in.Regs() {
 		if access&asm.Read != 0 {
@@ -98,6 +101,13 @@ func (m *core) run(in *asm.Inst, w work) {
 	}
 	if w.compute != nil {
 		at = m.start(w.compute, at) + w.compute.Latency
+	}
+	if m.InOrder && w.load == nil {
+		began := at
+		if w.compute != nil {
+			began -= w.compute.Latency
+		}
+		m.front = max(m.front, float64(began))
 	}
 	for r, access := range in.Regs() {
 		if access&asm.Write != 0 {

@@ -20,82 +20,37 @@ const (
 
 func loopName(mode Mode, symbol int) string { return fmt.Sprintf("whittle_%s_%d", mode, symbol) }
 
+// caller is how one ISA calls a kernel on record after record.
+type caller struct {
+	// loop takes the text of a call, and that of moving on to the next record. Its arguments are the records and their count.
+	loop string
+	// call keeps a result in the record.
+	call func(t task.Task, symbol string) string
+	// advance takes the bytes of a record. await also makes the next one's address depend on every output of this one.
+	advance string
+	await   func(t task.Task) string
+}
+
+var callers = map[string]caller{"amd64": {x86Loop, x86Call, "\tadd $%d, %%rbx\n", x86Await}, "arm64": {armLoop, armCall, "\tadd x19, x19, #%d\n", armAwait}}
+
 // loopSource gives each kernel calling loops of its own. A shared loop would call through a
 // pointer, and the cost of predicting that would hide the differences between small kernels.
 // The loop is unrolled for the same reason.
-func loopSource(t task.Task, symbols []string) string {
+func loopSource(isa string, t task.Task, symbols []string) (string, error) {
 	var b strings.Builder
 	b.WriteString("\t.text\n")
+	c := callers[isa]
 	for i, symbol := range symbols {
+		if strings.ContainsAny(symbol, "\"\\\r\n@") {
+			return "", fmt.Errorf("the symbol %q cannot be called from assembly: rename it", symbol)
+		}
 		for _, mode := range []Mode{Throughput, Latency} {
-			advance := fmt.Sprintf("\tadd $%d, %%rbx\n", recordBytes(t))
+			advance := fmt.Sprintf(c.advance, recordBytes(t))
 			if mode == Latency {
-				advance = awaitOutput(t)
+				advance = c.await(t)
 			}
-			fmt.Fprintf(&b, `	.globl %[1]s
-	.p2align 6
-%[1]s:
-	push %%rbx
-	push %%rbp
-	push %%r12
-	mov %%rdi, %%rbx
-	mov %%rsi, %%rbp
-	xor %%r12d, %%r12d
-	.p2align 6
-1:	.rept 4
-	mov %%rbx, %%rdi
-	%[2]s
-%[3]s	dec %%rbp
-	jz 2f
-	.endr
-	jmp 1b
-2:	pop %%r12
-	pop %%rbp
-	pop %%rbx
-	ret
-`, loopName(mode, i), callOnRecord(t, symbol), advance)
+			fmt.Fprintf(&b, "\t.globl %s\n\t.type %[1]s, %%function\n\t.p2align 6\n%[1]s:%s\t.size %[1]s, .-%[1]s\n", loopName(mode, i), fmt.Sprintf(c.loop, c.call(t, symbol), advance))
 		}
 	}
-	return b.String() + "\t.section .note.GNU-stack,\"\",@progbits\n"
-}
-
-// callOnRecord calls a kernel on the record at rbx, and keeps a result there.
-func callOnRecord(t task.Task, symbol string) string {
-	call, after := fmt.Sprintf(`call "%s"`, symbol), fmt.Sprintf("%d(%%rbx)", t.Bytes())
-	switch {
-	case t.Kind == task.Smallest:
-		return "lea " + after + ", %rsi; " + call
-	case t.Kind == task.Varsort:
-		return "movzbl " + after + ", %esi; " + call
-	case t.Kind == task.Median && t.Type.Float():
-		return call + map[int]string{32: "; movss", 64: "; movsd"}[t.Type.Bits] + " %xmm0, " + after
-	case t.Kind == task.Median:
-		return call + "; mov " + map[int]string{8: "%al, ", 16: "%ax, ", 32: "%eax, ", 64: "%rax, "}[t.Type.Bits] + after
-	}
-	return call
-}
-
-// awaitOutput makes the next record's address depend on every output of this one.
-func awaitOutput(t task.Task) string {
-	chains, first := []string{"%eax", "%ecx", "%edx", "%esi"}[:min(t.Outputs(), 4)], t.Bytes()
-	if t.InPlace() {
-		first = 0
-	}
-	load := map[int]string{8: "movzbl", 16: "movzwl", 32: "mov", 64: "mov"}[t.Type.Bits]
-	var b strings.Builder
-	for i := range t.Outputs() {
-		switch place, chain := fmt.Sprintf("%d(%%rbx)", first+i*t.Type.Bytes()), chains[i%len(chains)]; {
-		case i < len(chains):
-			fmt.Fprintf(&b, "\t%s %s, %s\n", load, place, chain)
-		case load == "mov":
-			fmt.Fprintf(&b, "\tor %s, %s\n", place, chain)
-		default:
-			fmt.Fprintf(&b, "\t%s %s, %%edi\n\tor %%edi, %s\n", load, place, chain)
-		}
-	}
-	for ; len(chains) > 1; chains = append(chains[2:], chains[0]) {
-		fmt.Fprintf(&b, "\tor %s, %s\n", chains[1], chains[0])
-	}
-	fmt.Fprintf(&b, "\tand %s, %%r12d\n\tlea %d(%%rbx,%%r12), %%rbx\n", chains[0], recordBytes(t))
-	return b.String()
+	return b.String() + "\t.section .note.GNU-stack,\"\",%progbits\n", nil
 }

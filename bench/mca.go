@@ -15,7 +15,7 @@ import (
 // MCAEstimate is llvm-mca's estimate of the cycles per call, without the call.
 type MCAEstimate struct {
 	Cycles float64 `json:"cycles"`
-	// CPU is the model that llvm-mca took this machine for.
+	// CPU is the model that llvm-mca used.
 	CPU string `json:"cpu"`
 }
 
@@ -25,13 +25,16 @@ var (
 )
 
 // EstimateByMCA asks the llvm-mca at path about code without branches.
-func EstimateByMCA(ctx context.Context, path string, isa *asm.ISA, code []asm.Inst) (MCAEstimate, error) {
+func EstimateByMCA(ctx context.Context, path string, target CPU, code []asm.Inst) (MCAEstimate, error) {
 	const iterations = 100
+	isa := target.ISA
 	var source strings.Builder
 	for _, in := range code {
 		switch in.Form.Flow {
 		case asm.Next:
-			source.WriteString(isa.Format(in, asm.Names{}) + "\n")
+			if in.Form != isa.LandingPad.Form { // a model may take it for a barrier
+				source.WriteString(isa.Format(in, asm.Names{}) + "\n")
+			}
 		case asm.Branch, asm.Jump:
 			return MCAEstimate{}, errors.New("llvm-mca does not follow branches")
 		}
@@ -44,8 +47,11 @@ func EstimateByMCA(ctx context.Context, path string, isa *asm.ISA, code []asm.In
 		return MCAEstimate{}, err
 	}
 	cpu := mcaHost.FindSubmatch(version)
-	if cpu == nil || cpu[1][0] == '(' || string(cpu[1]) == "generic" {
-		cpu = [][]byte{nil, []byte("icelake-server")} // it has every instruction of the table
+	switch {
+	case !target.Host:
+		cpu = [][]byte{nil, []byte(target.LLVM)}
+	case cpu == nil || cpu[1][0] == '(' || string(cpu[1]) == "generic": // these have every instruction of the tables
+		cpu = [][]byte{nil, []byte(map[string]string{"amd64": "icelake-server", "arm64": "neoverse-n1"}[isa.Name])}
 	}
 	report, err := run("-mtriple="+isa.GNUName, "-mcpu="+string(cpu[1]), "-iterations="+strconv.Itoa(iterations))
 	if err != nil {

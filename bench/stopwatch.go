@@ -2,7 +2,6 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed" // for the harness
@@ -10,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +23,7 @@ import (
 //go:embed harness/harness.c
 var harnessSource []byte
 
-const (
-	timingTimeout = 2 * time.Minute
-	trialTimeout  = 3 * time.Second
-)
+const timingTimeout = 2 * time.Minute
 
 // Subject is a function to time.
 type Subject struct {
@@ -108,28 +105,11 @@ func (s *Stopwatch) Time(ctx context.Context, plan Plan, subjects []Subject) ([]
 	return summarize(samples), nil
 }
 
-// ErrWrong reports a kernel that misbehaved when it was run.
-var ErrWrong = errors.New("it went wrong when run")
-
 // Try runs a kernel that has no proof by itself, between guard pages, and compares it with the reference.
 func (s *Stopwatch) Try(ctx context.Context, t task.Task, subject Subject) error {
-	var input, want []byte
-	for _, order := range []Order{Random, Sorted, Reversed, FewDistinct} {
-		for _, record := range records(t, order, 1, 1000) {
-			input, want = append(input, pack(t.Type, record)...), append(want, pack(t.Type, solved(t, record))...)
-		}
-	}
-	got, err := s.run(ctx, "check", Plan{Task: t, Mode: Throughput}, []Subject{subject}, input, trialTimeout)
-	var exit *toolchain.ExitError
-	switch {
-	case errors.Is(err, toolchain.ErrTimeout):
-		return fmt.Errorf("%w: it hangs, and was stopped after %v", ErrWrong, trialTimeout)
-	case errors.As(err, &exit) && exit.Signal != 0:
-		return fmt.Errorf("%w: %v", ErrWrong, exit.Signal)
-	case err == nil && !bytes.Equal(got, want):
-		return fmt.Errorf("%w: its output is not the right one", ErrWrong)
-	}
-	return err
+	return try(t, func(input []byte) ([]byte, error) {
+		return s.run(ctx, "check", Plan{Task: t, Mode: Throughput}, []Subject{subject}, input, trialTimeout)
+	})
 }
 
 func (s *Stopwatch) run(ctx context.Context, verb string, plan Plan, subjects []Subject, input []byte, timeout time.Duration) ([]byte, error) {
@@ -155,21 +135,21 @@ func (s *Stopwatch) run(ctx context.Context, verb string, plan Plan, subjects []
 		}
 		args = append(args, libraries[&subject.Object[0]], loopName(plan.Mode, index))
 	}
-	return toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: input, Timeout: timeout}.Run(ctx)
+	return toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: input, Timeout: timeout, SameISA: true}.Run(ctx)
 }
 
 // link makes a library of an object and its calling loops, so that equal names in different objects do not clash.
 func (s *Stopwatch) link(ctx context.Context, t task.Task, place int, object []byte, symbols []string) (string, error) {
-	if i := slices.IndexFunc(symbols, func(name string) bool { return strings.ContainsAny(name, "\"\\\r\n@") }); i >= 0 {
-		return "", fmt.Errorf("the symbol %q cannot be called from assembly: rename it", symbols[i])
+	loops, err := loopSource(runtime.GOARCH, t, symbols)
+	if err != nil {
+		return "", err
 	}
-	loops := loopSource(t, symbols)
 	name := fmt.Sprintf("%d-%x", place, sha256.Sum256(append([]byte(loops), object...)))
 	library := filepath.Join(s.dir, name+".so")
 	if _, err := os.Stat(library); err == nil {
 		return library, nil
 	}
-	err := errors.Join(os.WriteFile(filepath.Join(s.dir, "kernel.o"), object, 0o600), os.WriteFile(filepath.Join(s.dir, "loops.s"), []byte(loops), 0o600))
+	err = errors.Join(os.WriteFile(filepath.Join(s.dir, "kernel.o"), object, 0o600), os.WriteFile(filepath.Join(s.dir, "loops.s"), []byte(loops), 0o600))
 	if err == nil {
 		_, err = s.compiler.Run(ctx, s.dir, "-shared", "-nostdlib", "-Wl,-Bsymbolic,-z,lazy,-z,noexecstack", "kernel.o", "loops.s", "-o", library)
 	}

@@ -11,6 +11,14 @@ func element(of task.Type, base asm.Reg, i int) asm.Operand {
 	return asm.At(base, i*of.Bytes(), of.Bits)
 }
 
+// greatestWord is 64 bits of the greatest value.
+func greatestWord(of task.Type) (word uint64) {
+	for at := 0; at < 64; at += of.Bits {
+		word |= of.Greatest() << at
+	}
+	return word
+}
+
 // outputBase points at where a task stores its outputs.
 func outputBase(t task.Task) asm.Reg {
 	if t.InPlace() {

@@ -20,13 +20,15 @@ import (
 	"github.com/whittle/whittle/verifier"
 )
 
+// Rules are named as folders are: amd64-avx2, or for short avx2.
 func config(t *testing.T, n int, of task.Type, rules string, objective Objective) Config {
-	r, err := ParseRules(amd64.ISA, rules, nil)
-	testkit.Must(t, err)
-	cpu, err := bench.ParseCPU("icelake")
+	r := allRules[slices.IndexFunc(allRules, func(r Rules) bool { return r.Name == rules || fullName(r) == rules })]
+	cpu, err := bench.ParseCPU(r.ISA, map[string]string{"amd64": "icelake", "arm64": "neoverse-n1"}[r.ISA.Name])
 	testkit.Must(t, err)
 	return Config{Task: task.Task{N: n, Type: of}, Rules: r, Objective: objective, Costs: cpu.Costs}
 }
+
+func fullName(r Rules) string { return r.ISA.Name + "-" + r.Name }
 
 // playOut holds any game to the contract of Game. It picks the best guess of a few random actions.
 func playOut(t *testing.T, rng *rand.Rand, g Game, tries int) (end Game, cost float64) {
@@ -53,7 +55,7 @@ func playOut(t *testing.T, rng *rand.Rand, g Game, tries int) (end Game, cost fl
 	return g, cost
 }
 
-func requireProved(t *testing.T, c Config, end Game, conventions ...*asm.Convention) {
+func requireProved(t *testing.T, c Config, end Game, rng *rand.Rand) {
 	t.Helper()
 	var pairs network.Network
 	for _, comparator := range end.Network() {
@@ -62,19 +64,21 @@ func requireProved(t *testing.T, c Config, end Game, conventions ...*asm.Convent
 	if !pairs.Solves(c.Task) {
 		t.Errorf("%v does not solve %s", pairs, c.Task.Name())
 	}
-	for _, convention := range conventions {
-		f, err := asm.Assign(amd64.ISA, end.Body(), convention)
-		testkit.Must(t, err)
-		source := asm.Source{ISA: amd64.ISA}
-		source.Function("f", f)
-		object, err := testkit.Compiler(t).Compile(t.Context(), "f.s", source.String())
-		testkit.Must(t, err)
-		program, err := lift.Read(amd64.ISA, object, "f")
-		testkit.Must(t, err)
-		report, err := verifier.Verifier{Timeout: 30 * time.Second, Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
-		if err != nil || report.Verdict != verifier.Proved || !c.Rules.Allows(c.Task.Type, end.Body().Code, program.Needs()) {
-			t.Fatalf("%s under %s: %+v, %+v, %v\n%s", c.Task.Symbol(), c.Rules.Name, report, report.Refutation, err, source.String())
-		}
+	isa, convention := c.Rules.ISA, c.Rules.ISA.C
+	if isa == amd64.ISA && rng.IntN(3) == 0 {
+		convention = amd64.Windows
+	}
+	f, err := asm.Assign(isa, end.Body(), convention)
+	testkit.Must(t, err)
+	source := asm.Source{ISA: isa}
+	source.Function("f", f)
+	object, err := testkit.CompilerFor(t, isa.GNUName).Compile(t.Context(), "f.s", source.String())
+	testkit.Must(t, err)
+	program, err := lift.Read(isa, object, "f")
+	testkit.Must(t, err)
+	report, err := verifier.Verifier{Timeout: 30 * time.Second, Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
+	if err != nil || report.Verdict != verifier.Proved || !c.Rules.Allows(c.Task.Type, end.Body().Code, program.Needs()) {
+		t.Fatalf("%s under %s: %+v, %+v, %v\n%s", c.Task.Symbol(), c.Rules.Name, report, report.Refutation, err, source.String())
 	}
 }
 
@@ -86,9 +90,9 @@ func TestEveryGameOfPairsEndsInAProvedKernel(t *testing.T) {
 			t.Parallel()
 			rng := rand.New(rand.NewPCG(uint64(n), 1))
 			for i, rules := range allRules {
-				c := config(t, n, types[(n+i)%4], rules.Name, []Objective{Length, Size, Latency, Throughput, Comparators}[rng.IntN(5)])
+				c := config(t, n, types[(n+i)%4], fullName(rules), []Objective{Length, Size, Latency, Throughput, Comparators}[rng.IntN(5)])
 				end, _ := playOut(t, rng, New(c), 1+n*n/16)
-				requireProved(t, c, end, []*asm.Convention{amd64.ISA.C, amd64.Windows}[rng.IntN(2)])
+				requireProved(t, c, end, rng)
 			}
 		})
 	}
@@ -101,6 +105,7 @@ func TestEveryFrameEndsInAProvedKernel(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(n), 2))
 			for _, c := range []Config{
 				config(t, n, types[n%2], []string{"avx512", "avx2", "avx512"}[n%3], Throughput), config(t, n, types[2+n%2], "avx512", []Objective{Latency, Length}[n/2%2]),
+				config(t, n, []task.Type{task.I32, task.U8, task.I64, task.F32, task.I16}[n%5], "neon", Throughput),
 			} {
 				layers, _ := playOut(t, rng, NewLayers(c), 8)
 				games := Placements(c, []Game{layers}, 1)
@@ -109,7 +114,7 @@ func TestEveryFrameEndsInAProvedKernel(t *testing.T) {
 				}
 				for _, g := range games {
 					end, _ := playOut(t, rng, g, 1)
-					requireProved(t, c, end, amd64.ISA.C)
+					requireProved(t, c, end, rng)
 				}
 			}
 		})
@@ -131,7 +136,7 @@ func TestEveryKindOfTaskOnEveryType(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(i), 6))
 			for k := range testkit.Scale("WHITTLE_GAMES", 2) {
 				job.Type = all[(2*i+k)%len(all)]
-				c := config(t, 0, job.Type, allRules[rng.IntN(len(allRules))].Name, []Objective{Length, Latency, Throughput}[rng.IntN(3)])
+				c := config(t, 0, job.Type, fullName(allRules[rng.IntN(len(allRules))]), []Objective{Length, Latency, Throughput}[rng.IntN(3)])
 				c.Task = job
 				games := append(OtherFrames(c), New(c))
 				if c.HasLanes() {
@@ -140,7 +145,7 @@ func TestEveryKindOfTaskOnEveryType(t *testing.T) {
 				}
 				for _, g := range games {
 					end, _ := playOut(t, rng, g, 1+job.N*job.N/16)
-					requireProved(t, c, end, []*asm.Convention{amd64.ISA.C, amd64.Windows}[rng.IntN(2)])
+					requireProved(t, c, end, rng)
 				}
 			}
 		})

@@ -142,5 +142,5 @@ func (g *layerGame) Body() asm.Body {
 	var body asm.Body
 	t := g.Rules.templates(g.Rules, g.Task.Type)
 	emitBlocks(&body, t, g.Task, blocksOf(t, g.closed...), false)
-	return body
+	return t.finish(body)
 }

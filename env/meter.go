@@ -48,6 +48,10 @@ type pricer struct {
 	templates templates
 }
 
+func (c Config) pricer() pricer {
+	return pricer{c.Objective, c.Costs, c.Rules.templates(c.Rules, c.Task.Type)}
+}
+
 // of prices code. Its latency is that of the longest chain in it.
 func (p pricer) of(code []asm.Inst) (total price) {
 	ready := map[asm.Reg]float32{}

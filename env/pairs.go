@@ -82,8 +82,8 @@ func OtherFrames(c Config) []Game {
 
 func newPairs(c Config, guarded bool) Game {
 	t := c.Rules.templates(c.Rules, c.Task.Type)
-	s := &pairSetup{Config: c, pricer: pricer{c.Objective, c.Costs, t}, unit: math.Inf(1), guarded: guarded, rereads: t.has(reread) && c.Task.Kind != task.Varsort}
-	g := &pairGame{pairSetup: s, graph: newGraph(c.Task, c.Task.N <= maxFullWires && c.Objective != Comparators)}
+	s := &pairSetup{Config: c, pricer: c.pricer(), unit: math.Inf(1), guarded: guarded, rereads: t.has(reread) && c.Task.Kind != task.Varsort}
+	g := &pairGame{pairSetup: s, graph: newGraph(c.Task, t.has(stoodIn) && c.Task.N <= maxFullWires && c.Objective != Comparators)}
 	if g.graph.full && s.rereads {
 		s.inputs = g.graph.values
 	}
@@ -306,5 +306,5 @@ func comparators(blocks []block) (network []Comparator) {
 func (g *pairGame) Body() asm.Body {
 	var body asm.Body
 	emitBlocks(&body, g.templates, g.Task, g.history(), g.guarded)
-	return body
+	return g.templates.finish(body)
 }

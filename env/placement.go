@@ -15,6 +15,7 @@ import (
 type placeSetup struct {
 	Config
 	pricer
+	templates wideTemplates
 	*frame
 	layers [][]pair
 	// known has what is known before each layer, and after the last.
@@ -22,12 +23,6 @@ type placeSetup struct {
 	seed  uint64
 	// blocks prices the ways to exchange lanes.
 	blocks map[laneBlock]price
-}
-
-// knowledge is the part of a graph that placing needs.
-type knowledge struct {
-	open [maxWires]uint16
-	dead uint16
 }
 
 // laneBlock is a way to exchange the lanes of a layer.
@@ -66,51 +61,29 @@ type placement struct {
 	tail   []block
 }
 
-// Placements returns a game for each finished game of layers and each frame that the rules have for it.
-// It returns none if the rules have no lanes.
-func Placements(c Config, networks []Game, seed uint64) (games []Game) {
-	p := pricer{c.Objective, c.Costs, c.Rules.templates(c.Rules, c.Task.Type)}
-	if !c.HasLanes() {
-		return nil
-	}
-	for _, f := range p.frames(c) {
-		blocks := p.priceLaneBlocks(f)
+func widePlacements(c Config, t wideTemplates, networks []Game, seed uint64) (games []Game) {
+	p, known := c.pricer(), knowledgeOf(c.Task, networks)
+	for _, f := range p.frames(c, t) {
+		blocks := p.priceLaneBlocks(t, f)
 		for i, network := range networks {
-			s := &placeSetup{Config: c, pricer: p, frame: f, layers: network.(*layerGame).closed, seed: seed + uint64(i), blocks: blocks}
+			s := &placeSetup{Config: c, pricer: p, templates: t, frame: f, layers: network.(*layerGame).closed, known: known[i], seed: seed + uint64(i), blocks: blocks}
 			games = append(games, s.state(nil, 0, price{}))
-		}
-	}
-	for i, network := range networks {
-		g := newGraph(c.Task, false)
-		known := []knowledge{{g.open, g.dead}}
-		for _, layer := range network.(*layerGame).closed {
-			g = g.after(layer...)
-			known = append(known, knowledge{g.open, g.dead})
-		}
-		for k := i; k < len(games); k += len(networks) {
-			games[k].(*placeGame).known = known
 		}
 	}
 	return games
 }
 
-// HasLanes reports whether the rules can hold several values in one register, and the objective may gain by it.
-func (c Config) HasLanes() bool {
-	widths, _ := c.Rules.templates(c.Rules, c.Task.Type).laneWidths()
-	return len(widths) > 0 && c.Objective != Comparators && c.Task.Kind != task.Varsort
-}
-
-func (p pricer) frames(c Config) (frames []*frame) {
-	widths, masks := p.templates.laneWidths()
+func (p pricer) frames(c Config, t wideTemplates) (frames []*frame) {
+	widths, masks := t.laneWidths()
 	for _, bits := range widths {
 		width, block := bits/c.Task.Type.Bits, 128/c.Task.Type.Bits
 		var r *router
 		for _, loads := range loadings(c.Task.N, width, block, masks) {
-			if len(loads) == 2 && !p.templates.mixesRegisters() {
+			if len(loads) == 2 && !t.mixesRegisters() {
 				continue
 			}
 			if r == nil {
-				r = newRouter(width, block, p.priceShuffles(bits))
+				r = newRouter(width, block, p.priceShuffles(t, bits))
 			}
 			stores := storings(c.Task.N, width, block, masks)
 			if c.Task.Outputs() < c.Task.N { // the outputs may fill any part of a register
@@ -122,27 +95,16 @@ func (p pricer) frames(c Config) (frames []*frame) {
 	return frames
 }
 
-func (p pricer) priceShuffles(bits int) []*shuffle {
-	all := p.templates.shuffles(bits)
-	for _, s := range all {
-		s.price = p.emitted(func(b *asm.Body) {
-			p.templates.shuffle(b, hop{shuffle: s}, [2]asm.Reg{b.NewReg(asm.Vector, bits), b.NewReg(asm.Vector, bits)})
-		})
-		s.weight = float32(p.cost(s.price.load(), float64(s.price.latency)))
-	}
-	return all
-}
-
-func (p pricer) priceLaneBlocks(f *frame) map[laneBlock]price {
-	_, masks := p.templates.laneWidths()
+func (p pricer) priceLaneBlocks(t wideTemplates, f *frame) map[laneBlock]price {
+	_, masks := t.laneWidths()
 	blocks := map[laneBlock]price{}
 	for block, offered := range []bool{
-		acrossMinMax: len(f.loads) == 2, acrossMinXor: len(f.loads) == 2 && p.templates.has(minXor),
+		acrossMinMax: len(f.loads) == 2, acrossMinXor: len(f.loads) == 2 && t.has(minXor),
 		withinByBlend: len(f.loads) == 1 && f.bits < 512, withinByMask: len(f.loads) == 1 && masks, withinOneWay: len(f.loads) == 1,
 	} {
 		if offered {
 			blocks[laneBlock(block)] = p.emitted(func(b *asm.Body) {
-				emitLaneBlock(b, p.templates, &placement{block: laneBlock(block)}, b.NewReg(asm.Vector, f.bits), b.NewReg(asm.Vector, f.bits))
+				emitLaneBlock(b, t, &placement{block: laneBlock(block)}, b.NewReg(asm.Vector, f.bits), b.NewReg(asm.Vector, f.bits))
 			})
 		}
 	}
@@ -259,7 +221,7 @@ func (g *placeGame) Body() asm.Body {
 			regs = emitLaneBlock(&b, g.templates, p, routed[0], routed[1])
 		}
 	}
-	return b
+	return g.templates.finish(b)
 }
 
 func (s *placeSetup) emitEnding(b *asm.Body, regs []asm.Reg, stores packing, tail []block) {
@@ -273,7 +235,7 @@ func (s *placeSetup) emitEnding(b *asm.Body, regs []asm.Reg, stores packing, tai
 	emitBlocks(b, s.templates, s.Task, tail, false)
 }
 
-func emitRoute(b *asm.Body, t templates, so *route, regs [2]asm.Reg) asm.Reg {
+func emitRoute(b *asm.Body, t wideTemplates, so *route, regs [2]asm.Reg) asm.Reg {
 	values := regs[:]
 	for _, h := range so.hops[:so.count] {
 		values = append(values, t.shuffle(b, h, [2]asm.Reg{values[h.sources[0]], values[h.sources[1]]}))
@@ -281,7 +243,7 @@ func emitRoute(b *asm.Body, t templates, so *route, regs [2]asm.Reg) asm.Reg {
 	return values[len(values)-1]
 }
 
-func emitLaneBlock(b *asm.Body, t templates, p *placement, x, y asm.Reg) (regs [2]asm.Reg) {
+func emitLaneBlock(b *asm.Body, t wideTemplates, p *placement, x, y asm.Reg) (regs [2]asm.Reg) {
 	switch p.block {
 	case acrossMinMax:
 		regs[0], regs[1] = t.exchangeLanes(b, x, y, minMax)

@@ -28,6 +28,7 @@ const (
 	inBlock                 // any lane of the same 128 bits of one source
 	anyLane                 // any lane of one source
 	twoSources              // any lane of either source
+	overlay                 // any lane of the second source, or else the same lane of the first
 )
 
 // shuffle is one way to rearrange lanes. An empty name takes a source as it is.
@@ -36,9 +37,11 @@ type shuffle struct {
 	imm      int
 	operands []int // which source each of its operands is
 	reach    reach
-	pattern  pattern
-	price    price
-	weight   float32
+	// inserts marks one that changes a single lane in place.
+	inserts bool
+	pattern pattern
+	price   price
+	weight  float32
 }
 
 // hop is a shuffle at work. Sources 0 and 1 are the registers, and the rest are the results of earlier hops.

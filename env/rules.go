@@ -7,6 +7,7 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/asm/arm64"
 	"github.com/whittle/whittle/task"
 )
 
@@ -33,18 +34,8 @@ var allRules = []Rules{
 	{Name: "avx2", ISA: amd64.ISA, CFlags: []string{"-march=x86-64-v3"}, templates: newX86, memoryOperands: true, vectorBits: 256, Features: v3Features},
 	{Name: "avx512", ISA: amd64.ISA, CFlags: []string{"-march=x86-64-v4"}, templates: newX86, memoryOperands: true, vectorBits: 512,
 		Features: append([]string{"avx512bw", "avx512dq", "avx512f", "avx512vl"}, v3Features...)},
-}
-
-// ParseISA finds an instruction set by name.
-func ParseISA(name string) (*asm.ISA, error) {
-	var names []string
-	for _, r := range allRules {
-		if strings.EqualFold(name, r.ISA.Name) {
-			return r.ISA, nil
-		}
-		names = append(names, r.ISA.Name)
-	}
-	return nil, fmt.Errorf("unknown instruction set %q: the choices are %s", name, strings.Join(slices.Compact(names), ", "))
+	{Name: "scalar", ISA: arm64.ISA, CFlags: []string{"-march=armv8-a", "-mgeneral-regs-only"}, templates: newArm},
+	{Name: "neon", ISA: arm64.ISA, CFlags: []string{"-march=armv8-a"}, templates: newArm, vectorBits: 128},
 }
 
 // ParseRules finds rules by name. "native" is the widest that a CPU with the given features can run.
@@ -60,7 +51,15 @@ func ParseRules(isa *asm.ISA, name string, features []string) (Rules, error) {
 		}
 		names = slices.Insert(names, 0, r.Name)
 	}
+	if i := slices.IndexFunc(allRules, func(r Rules) bool { return strings.EqualFold(name, r.Name) }); i >= 0 {
+		return Rules{}, fmt.Errorf("the %s rules are for %s, not for %s: use --isa %[2]s, or one of %[4]s, native", allRules[i].Name, allRules[i].ISA.Name, isa.Name, strings.Join(names, ", "))
+	}
 	return Rules{}, fmt.Errorf("unknown rules %q: for %s they are %s, native", name, isa.Name, strings.Join(names, ", "))
+}
+
+// PlainestRules names the rules that allow the least.
+func PlainestRules(isa *asm.ISA) string {
+	return allRules[slices.IndexFunc(allRules, func(r Rules) bool { return r.ISA == isa })].Name
 }
 
 // Allows reports whether code on a type that needs the given features keeps to the rules.

@@ -66,17 +66,38 @@ type templates interface {
 	// column is the widest vector at offset asm.Second of the ith pointer at asm.Array.
 	column(b *asm.Body, i int) asm.Operand
 
+	// exchangeLanes may overwrite x.
+	exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg)
+	extremeLanes(b *asm.Body, x, y asm.Reg, greatest bool) asm.Reg
+
+	// finish merges what single templates could not.
+	finish(b asm.Body) asm.Body
+}
+
+// laneTemplates hold several values in a register.
+type laneTemplates interface {
+	templates
 	// laneWidths lists the register widths that can hold several values, and says whether lanes can be masked.
 	laneWidths() (bits []int, masks bool)
-	// mixesRegisters says whether shuffles can take any lanes from two registers.
-	mixesRegisters() bool
 	shuffles(bits int) []*shuffle
 	shuffle(b *asm.Body, h hop, sources [2]asm.Reg) asm.Reg
 	loadLanes(b *asm.Body, bits int, register []piece) asm.Reg
 	storeLanes(b *asm.Body, r, base asm.Reg, register []piece)
-	// exchangeLanes may overwrite x.
-	exchangeLanes(b *asm.Body, x, y asm.Reg, f form) (least, most asm.Reg)
-	extremeLanes(b *asm.Body, x, y asm.Reg, greatest bool) asm.Reg
+}
+
+// wideTemplates are for registers so wide that one or two hold the array. They play the game of placement.
+type wideTemplates interface {
+	laneTemplates
+	// mixesRegisters says whether shuffles can take any lanes from two registers.
+	mixesRegisters() bool
 	// exchangeWithin gives the maximum in the lanes that greater has a bit for, and the minimum in the rest.
 	exchangeWithin(b *asm.Body, v, partners asm.Reg, greater int, byMask bool) asm.Reg
+}
+
+// bankTemplates are for narrow registers, of which the array takes several. They play the game of banks.
+type bankTemplates interface {
+	laneTemplates
+	hasPairwise() bool
+	// exchangePairwise is exchangeLanes on the even and the odd lanes of x and then y.
+	exchangePairwise(b *asm.Body, x, y asm.Reg) (least, most asm.Reg)
 }

@@ -173,3 +173,5 @@ func (t x86) exchangeByMoves(b *asm.Body, e exchange) (least, most, leftover asm
 	}
 	return move(ifSwapped, p, q), move(ifKept, s, q), q.Reg
 }
+
+func (x86) finish(b asm.Body) asm.Body { return b }

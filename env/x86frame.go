@@ -114,11 +114,7 @@ func (x86) arrayUnlessShorter(b *asm.Body, length int) asm.Reg {
 }
 
 func (t x86) fillScratch(b *asm.Body, from, to int) {
-	var pattern uint64
-	for at := 0; at < 64; at += t.of.Bits {
-		pattern |= t.of.Greatest() << at
-	}
-	fill := define(b, asm.General, 64, "mov", asm.Imm(int64(pattern)))
+	fill := define(b, asm.General, 64, "mov", asm.Imm(int64(greatestWord(t.of))))
 	for b.ScratchBytes = from * t.of.Bytes() &^ 7; b.ScratchBytes < to*t.of.Bytes(); b.ScratchBytes += 8 {
 		b.Emit(amd64.Inst("mov", asm.At(asm.Scratch, b.ScratchBytes, 64), asm.R(fill)))
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
-	"github.com/whittle/whittle/internal/term"
 )
 
 // Bytes and words cross between blocks of 128 bits only with later extensions, so they stay in one.
@@ -30,7 +29,7 @@ func (t x86) shuffles(bits int) []*shuffle {
 		}
 		for _, sources := range choices {
 			for _, imm := range imms {
-				if s := (&shuffle{name: name, imm: imm, operands: sources}); t.trace(s, bits) {
+				if s := (&shuffle{name: name, imm: imm, operands: sources}); trace(t, t.of, s, bits) {
 					all = append(all, s)
 				}
 			}
@@ -88,56 +87,6 @@ func (t x86) shuffles(bits int) []*shuffle {
 }
 
 const noImm = -1
-
-// laneMachine runs one instruction on registers whose lanes hold their own numbers.
-type laneMachine struct {
-	asm.Machine
-	pool   *term.Pool
-	regs   map[asm.Reg]term.Vector
-	memory string
-}
-
-func (m *laneMachine) Pool() *term.Pool                    { return m.pool }
-func (m *laneMachine) Reg(r asm.Reg) term.Vector           { return m.regs[r.Whole()] }
-func (m *laneMachine) SetReg(r asm.Reg, words term.Vector) { m.regs[r.Whole()] = words }
-func (m *laneMachine) Load(_ *term.Term, bits int, _ *term.Term) *term.Term {
-	return m.pool.Const(bits, uint64(binary.LittleEndian.Uint16([]byte(m.memory))))
-}
-
-// trace finds a fixed shuffle's pattern, and reports whether it moves whole elements.
-func (t x86) trace(s *shuffle, bits int) bool {
-	var b asm.Body
-	sources := [2]asm.Reg{b.NewReg(asm.Vector, bits), b.NewReg(asm.Vector, bits)}
-	m := &laneMachine{pool: term.NewPool(), regs: map[asm.Reg]term.Vector{}}
-	unit := min(32, t.of.Bits)
-	for side, r := range sources {
-		for word := range bits / 64 {
-			var numbers uint64
-			for at := 0; at < 64; at += unit {
-				numbers |= uint64((side*bits+64*word+at)/unit) << at
-			}
-			m.regs[r.Whole()] = append(m.regs[r.Whole()], m.pool.Const(64, numbers))
-		}
-	}
-	result := t.shuffle(&b, hop{shuffle: s}, sources)
-	for _, in := range b.Code {
-		if mem, _ := in.Memory(); mem != nil {
-			m.memory = mem.Constant
-		}
-		in.Form.Meaning(m, &in)
-	}
-	per := uint64(t.of.Bits / unit)
-	for i, lane := range m.Reg(result)[:bits/64].Lanes(unit) {
-		from, _ := lane.Value()
-		if at := uint64(i) / per; uint64(i)%per == 0 {
-			s.pattern[at] = int8(from / per)
-		}
-		if from != uint64(s.pattern[uint64(i)/per])*per+uint64(i)%per {
-			return false
-		}
-	}
-	return true
-}
 
 // constant loads read-only bytes into a register. Unless the register will be overwritten, an earlier load serves.
 func constant(b *asm.Body, file asm.File, data []byte, shared bool) asm.Reg {

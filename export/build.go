@@ -2,7 +2,6 @@ package export
 
 import (
 	"github.com/whittle/whittle/asm"
-	"github.com/whittle/whittle/asm/amd64"
 )
 
 // shape is one of a routine's assembly functions, by its part in their names.
@@ -23,6 +22,7 @@ type built struct {
 	function *asm.Function
 }
 
+// build lists the functions of a part.
 func (e *exporter) build(convention *asm.Convention) (all []built, err error) {
 	for _, r := range e.Routines {
 		for _, v := range r.Variants {
@@ -36,7 +36,7 @@ func (e *exporter) build(convention *asm.Convention) (all []built, err error) {
 			}
 		}
 		for _, loop := range r.Loops {
-			function, err := asm.AssignLoop(amd64.ISA, loop.body, convention, 0, loop.Lanes*r.Type.Bytes())
+			function, err := asm.AssignLoop(r.ISA, loop.body, convention, 0, loop.Lanes*r.Type.Bytes())
 			if err != nil {
 				return nil, err
 			}
@@ -50,21 +50,21 @@ func (r *routine) storing(body asm.Body) asm.Body {
 	if !r.Returns() {
 		return body
 	}
-	return amd64.ISA.StoreResult(body, asm.At(asm.Second, 0, r.Type.Bits))
+	return r.ISA.StoreResult(body, asm.At(asm.Second, 0, r.Type.Bits))
 }
 
 func (r *routine) single(body asm.Body, convention *asm.Convention) (*asm.Function, error) {
 	if convention.Results == nil {
 		body = r.storing(body)
 	} else if r.Returns() && r.Type.Bits < 32 { // some compilers count on it, although System V does not promise it
-		body = amd64.ISA.ExtendResult(body, r.Type.Bits, r.Type.Signed)
+		body = r.ISA.ExtendResult(body, r.Type.Bits, r.Type.Signed)
 	}
-	return asm.Assign(amd64.ISA, body, convention)
+	return asm.Assign(r.ISA, body, convention)
 }
 
 func (r *routine) batch(body asm.Body, convention *asm.Convention) (*asm.Function, error) {
 	if r.InPlace() {
-		return asm.AssignLoop(amd64.ISA, body, convention, r.Bytes())
+		return asm.AssignLoop(r.ISA, body, convention, r.Bytes())
 	}
-	return asm.AssignLoop(amd64.ISA, r.storing(body), convention, r.Bytes(), r.Outputs()*r.Type.Bytes())
+	return asm.AssignLoop(r.ISA, r.storing(body), convention, r.Bytes(), r.Outputs()*r.Type.Bytes())
 }

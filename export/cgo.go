@@ -5,16 +5,15 @@ import "context"
 const cgoConstraint = "cgo && !purego"
 
 func (e *exporter) cgo(ctx context.Context) error {
-	texts, err := e.assembly(ctx)
-	if err != nil {
-		return err
-	}
 	constraint := "//go:build " + cgoConstraint + "\n\n"
-	for name, text := range texts {
-		e.bundle.files[e.Stem()+"_"+name+"_amd64.S"] = []byte(constraint + text)
+	if err := e.addAssembly(ctx, constraint, func(system, isa string) string { return e.Stem() + "_" + system + "_" + isa + ".S" }); err != nil {
+		return err
 	}
 	if err := e.addC(constraint); err != nil {
 		return err
 	}
-	return e.addGo(cgoConstraint, "!cgo || purego", "_cgo.go", "go_cgo")
+	if err := e.addGoFile("_cgo.go", cgoConstraint, "go_cgo"); err != nil {
+		return err
+	}
+	return e.addGoAPI("!cgo || purego")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/task"
 )
@@ -39,7 +40,7 @@ func (e *exporter) keepBest(r *routine, kind func(*variant) string) {
 		if winner == nil {
 			winners[kind(v)] = v
 		} else {
-			e.bundle.Notes = append(e.bundle.Notes, fmt.Sprintf("%s, %s: took %s over %s", r.Task.Symbol(), kind(v), describe(winner), describe(v)))
+			e.bundle.Notes = append(e.bundle.Notes, fmt.Sprintf("%s, %s: took %s over %s", r.Symbol(), kind(v), describe(winner), describe(v)))
 		}
 		return winner != nil
 	})
@@ -77,11 +78,12 @@ func (e *exporter) choose(context.Context) error {
 		}
 	}
 	slices.SortFunc(e.Routines, func(a, b *routine) int {
-		return cmp.Or(cmp.Compare(a.Task.Type.String(), b.Task.Type.String()), cmp.Compare(a.Kind, b.Kind), a.N-b.N, a.K-b.K)
+		return cmp.Or(cmp.Compare(a.Type.String(), b.Type.String()), cmp.Compare(a.Kind, b.Kind), a.N-b.N, a.K-b.K)
 	})
 	for _, r := range e.Routines {
-		e.keepBest(r, func(v *variant) string { return v.result.Rules + " rules" })
+		e.keepBest(r, func(v *variant) string { return v.result.ISA + ", " + v.result.Rules + " rules" })
 	}
+	e.mixed = len(e.Parts()) > 1
 	return nil
 }
 
@@ -94,7 +96,7 @@ func (e *exporter) admit(v *variant) error {
 	if err != nil {
 		return err
 	}
-	if _, err := env.ParseISA(v.result.ISA); err != nil {
+	if v.Level.ISA, err = isas.Parse(v.result.ISA); err != nil {
 		return err
 	}
 	if t.Symbol() != v.result.Symbol {

@@ -16,8 +16,9 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/provenance"
-	"github.com/whittle/whittle/internal/toolchain"
 )
 
 // Options describe an export.
@@ -32,8 +33,8 @@ type Options struct {
 	OS  string
 	Out string
 
-	Z3       string
-	Compiler toolchain.Compiler
+	// Z3 is a path. CC names the C compiler, or is empty.
+	Z3, CC string
 }
 
 // Bundle is an export that is proved and not yet written.
@@ -56,9 +57,12 @@ type exporter struct {
 	Options
 	Routines []*routine
 	Sorts    []anySort
-	bundle   *Bundle
+	// ISA is set in a part. mixed says that there are several.
+	ISA    *asm.ISA
+	mixed  bool
+	bundle *Bundle
 	// pending is the machine code that must still be proved.
-	pending []obligation
+	pending *[]obligation
 }
 
 var formats = map[string]func(e *exporter, ctx context.Context) error{
@@ -78,7 +82,7 @@ func Prepare(ctx context.Context, o Options) (*Bundle, error) {
 	case !prefixPattern.MatchString(o.Prefix):
 		return nil, fmt.Errorf("the prefix %q is no valid identifier: use a letter, then up to 63 letters, digits and underscores", o.Prefix)
 	}
-	e := &exporter{Options: o}
+	e := &exporter{Options: o, pending: new([]obligation)}
 	e.bundle = &Bundle{dir: o.Out, stem: e.Stem(), prefix: o.Prefix, files: map[string][]byte{}}
 	for _, step := range []func(*exporter, context.Context) error{
 		(*exporter).namePackage, (*exporter).choose, (*exporter).proveStored, (*exporter).arrange,
@@ -126,9 +130,9 @@ func (e *exporter) notice(proved ...string) []string {
 		if e.Format == "llvm" {
 			choices = nil
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s.", r.Task.Symbol(), strings.Join(append(choices, "portable code (network found by "+r.networkBy+")"), ", else ")))
+		lines = append(lines, fmt.Sprintf("%s: %s.", r.Symbol(), strings.Join(append(choices, "portable code (network found by "+r.networkBy+")"), ", else ")))
 	}
-	if slices.ContainsFunc(e.Routines, func(r *routine) bool { return r.Loops != nil }) && e.Format != "llvm" {
+	if slices.ContainsFunc(e.Routines, func(r *routine) bool { return len(r.on(amd64.ISA).Loops) > 0 }) && e.Format != "llvm" {
 		lines = append(lines, "A column form needs what its name says: x86-64-v3 for avx2, and x86-64-v4 for avx512.")
 	}
 	return lines

@@ -47,7 +47,7 @@ func makeRun(name, rules, tasks string, of task.Type) error {
 	var errs [5]error
 	o.Tasks, errs[0] = task.ParseList(tasks, []task.Type{of})
 	o.Rules, errs[1] = env.ParseRules(amd64.ISA, rules, nil)
-	o.CPU, errs[2] = bench.ParseCPU("icelake")
+	o.CPU, errs[2] = bench.ParseCPU(amd64.ISA, "icelake")
 	o.Z3, errs[3] = toolchain.Z3.Find("")
 	o.Compiler, errs[4] = toolchain.NewCompiler("", amd64.ISA.GNUName)
 	if err := errors.Join(errs[:]...); err != nil {
@@ -71,7 +71,7 @@ func prepare(t *testing.T, o Options, names ...string) (*Bundle, error) {
 	for _, name := range names {
 		o.Runs = append(o.Runs, filepath.Join(runs, name))
 	}
-	o.Z3, o.Compiler = testkit.Find(t, toolchain.Z3), testkit.Compiler(t)
+	o.Z3 = testkit.Find(t, toolchain.Z3)
 	return Prepare(t.Context(), o)
 }
 

@@ -1,12 +1,15 @@
 package export
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/asm/arm64"
 	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/internal/provenance"
 	"github.com/whittle/whittle/task"
@@ -14,34 +17,43 @@ import (
 
 // system is an operating system, as assembly sees it.
 type system struct {
-	Name, Rust string
-	container  asm.Container
-	convention *asm.Convention
-	macro      string
-	proved     string
+	Name, Rust  string
+	container   asm.Container
+	conventions map[*asm.ISA]*asm.Convention
+	macro       string
+	proved      string
 }
+
+var cConventions = map[*asm.ISA]*asm.Convention{amd64.ISA: amd64.ISA.C, arm64.ISA: arm64.ISA.C}
 
 var systems = []system{
-	{"linux", "linux", asm.ELF, amd64.ISA.C, "__ELF__", "Each kernel was assembled and proved as it stands, and each loop for one turn."},
-	{"darwin", "macos", asm.MachO, amd64.ISA.C, "__APPLE__", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on macOS."},
-	{"windows", "windows", asm.COFF, amd64.Windows, "_WIN32", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on Windows."},
+	{"linux", "linux", asm.ELF, cConventions, "__ELF__", "Each kernel was assembled and proved as it stands, and each loop for one turn."},
+	{"darwin", "macos", asm.MachO, cConventions, "__APPLE__", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on macOS."},
+	{"windows", "windows", asm.COFF, map[*asm.ISA]*asm.Convention{amd64.ISA: amd64.Windows}, "_WIN32", "The same instructions were assembled as ELF and proved, each loop for one turn. Not run on Windows."},
 }
 
-// Systems lists the systems that the export has assembly for.
+// Systems lists the systems that a part has assembly for.
 func (e *exporter) Systems() []system {
-	return slices.DeleteFunc(slices.Clone(systems), func(s system) bool { return e.Format == "gas" && s.Name != e.OS })
+	return slices.DeleteFunc(slices.Clone(systems), func(s system) bool { return e.Format == "gas" && s.Name != e.OS || s.conventions[e.ISA] == nil })
 }
 
-// HasAssembly is the preprocessor's test for those systems.
+// HasAssembly is the preprocessor's test for a part's ISA and systems.
 func (e *exporter) HasAssembly() string {
-	if e.Format == "cgo" {
-		return "(defined(__linux__) || defined(__APPLE__) || defined(_WIN32))"
+	var tests []string
+	for _, s := range e.Systems() {
+		if e.Format == "cgo" && s.Name == "linux" { // Go builds the file there alone
+			s.macro = "__linux__"
+		}
+		tests = append(tests, "defined("+s.macro+")")
 	}
-	return "defined(" + e.Systems()[0].macro + ")"
+	return fmt.Sprintf("defined(__%s__) && !defined(__ILP32__) && !defined(__AARCH64EB__) && (%s)", e.ISA.GNUName, cmp.Or(strings.Join(tests, " || "), "0"))
 }
+
+// Macro is defined where that test holds.
+func (e *exporter) Macro(isa *asm.ISA) string { return strings.ToUpper(e.Stem() + "_" + isa.Name) }
 
 // C is the routine's name in C.
-func (e *exporter) C(r *routine) string { return e.Prefix + r.Task.Symbol() }
+func (e *exporter) C(r *routine) string { return e.Prefix + r.Symbol() }
 
 // CNetwork is the routine's portable code in C, and CColumns that for row i of its columns.
 func (e *exporter) CNetwork(r *routine) string { return r.network.C(r.Task) }
@@ -58,35 +70,47 @@ func (e *exporter) symbol(b built) string {
 	return e.C(b.routine) + strings.TrimSuffix("_"+strings.ToLower(string(b.shape)), "_") + "_" + b.level.Name
 }
 
-// assembly returns the GNU assembly for each system, and queues a proof for each convention.
-func (e *exporter) assembly(ctx context.Context) (map[string]string, error) {
-	texts, proved := map[string]string{}, map[*asm.Convention]bool{}
-	for _, s := range e.Systems() {
-		functions, err := e.build(s.convention)
-		if err != nil {
-			return nil, err
-		}
-		write := func(container asm.Container) string {
-			source := asm.Source{ISA: amd64.ISA, Container: container, Embedded: e.Format == "rust"}
-			source.Comment(e.notice(provenance.Proved(s.convention), s.proved, "Call a kernel only on a CPU that has what it needs, and a loop only with a count above zero.")...)
-			for _, b := range functions {
-				source.Function(e.symbol(b), b.function)
+// addAssembly adds the GNU assembly for each ISA and system, and queues a proof for each convention.
+func (e *exporter) addAssembly(ctx context.Context, opening string, name func(system, isa string) string) error {
+	for _, part := range e.Parts() {
+		proved := map[*asm.Convention]bool{}
+		for _, s := range part.Systems() {
+			convention := s.conventions[part.ISA]
+			functions, err := part.build(convention)
+			if err != nil {
+				return err
 			}
-			return source.String()
-		}
-		if texts[s.Name] = write(s.container); proved[s.convention] {
-			continue
-		}
-		proved[s.convention] = true
-		object, err := e.Compiler.Compile(ctx, "export.s", write(asm.ELF))
-		if err == nil {
-			err = e.require(object, functions, e.symbol)
-		}
-		if err != nil {
-			return nil, err
+			e.bundle.files[name(s.Name, part.ISA.Name)] = []byte(opening + part.source(s, s.container, functions))
+			if !proved[convention] {
+				proved[convention], err = true, part.requireSource(ctx, part.source(s, asm.ELF, functions), functions)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
-	return texts, nil
+	return nil
+}
+
+func (e *exporter) source(s system, container asm.Container, functions []built) string {
+	source := asm.Source{ISA: e.ISA, Container: container, Embedded: e.Format == "rust"}
+	source.Comment(e.notice(provenance.Proved(s.conventions[e.ISA]), s.proved, "Call a kernel only on a CPU that has what it needs, and a loop only with a count above zero.")...)
+	for _, b := range functions {
+		source.Function(e.symbol(b), b.function)
+	}
+	return source.String()
+}
+
+func (e *exporter) requireSource(ctx context.Context, source string, functions []built) error {
+	compiler, err := e.compiler(e.ISA)
+	if err != nil {
+		return err
+	}
+	object, err := compiler.Compile(ctx, "export.s", source)
+	if err != nil {
+		return err
+	}
+	return e.require(object, functions, e.symbol)
 }
 
 func (e *exporter) wrapperNotice() []string {
@@ -104,11 +128,14 @@ func (e *exporter) addC(constraint string) error {
 }
 
 func (e *exporter) gas(ctx context.Context) error {
-	texts, err := e.assembly(ctx)
-	if err != nil {
+	if err := e.addAssembly(ctx, "", func(_, isa string) string { return e.Stem() + "_" + isa + ".s" }); err != nil {
 		return err
 	}
-	e.bundle.files[e.Stem()+"_amd64.s"] = []byte(texts[e.OS])
+	for _, part := range e.Parts() {
+		if len(part.Systems()) == 0 {
+			e.bundle.Warnings = append(e.bundle.Warnings, fmt.Sprintf("there is no %s assembly for %s, so such CPUs get the portable code", part.ISA.Name, e.OS))
+		}
+	}
 	if e.OS != "linux" {
 		e.bundle.Warnings = append(e.bundle.Warnings, "code for "+e.OS+" is proved, but Whittle's tests only assemble it: it has not been run there")
 	}

@@ -2,6 +2,7 @@ package export
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/format"
 	"os"
@@ -9,26 +10,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/asm/arm64"
 	"github.com/whittle/whittle/internal/provenance"
 	"github.com/whittle/whittle/internal/toolchain"
 )
 
-const goConstraint = "amd64 && gc && !purego"
+// addGoAPI adds the Go files that every fast path shares, and the portable path under the given constraint.
+func (e *exporter) addGoAPI(portable string) error {
+	return errors.Join(e.addGoFile(".go", "", "go_api"), e.addGoFile("_portable.go", portable, "go_portable"), e.addGoFile("_test.go", "", "go_test"))
+}
 
-// addGo adds the files of the Go API: the fast path under one constraint, and the portable one under its complement.
-func (e *exporter) addGo(fast, portable, fastFile, fastTemplate string) error {
-	for _, file := range []struct{ suffix, constraint, template string }{
-		{".go", "", "go_api"}, {fastFile, fast, fastTemplate}, {"_portable.go", portable, "go_portable"}, {"_test.go", "", "go_test"},
-	} {
-		name := e.Stem() + file.suffix
-		if err := e.add(name, e.goOpening(file.constraint)+"package "+e.Package+"\n\n", file.template); err != nil {
-			return err
-		}
-		var err error
-		if e.bundle.files[name], err = format.Source(e.bundle.files[name]); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+func (e *exporter) addGoFile(suffix, constraint, template string) error {
+	name := e.Stem() + suffix
+	err := e.add(name, e.goOpening(constraint)+"package "+e.Package+"\n\n", template)
+	if err == nil {
+		e.bundle.files[name], err = format.Source(e.bundle.files[name])
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
@@ -46,19 +47,41 @@ func (e *exporter) goSymbol(b built) string {
 }
 
 func (e *exporter) goAssembly(ctx context.Context) error {
-	functions, err := e.build(amd64.Go)
+	var others []string
+	for _, part := range e.Parts() {
+		others = append(others, "!"+part.ISA.Name)
+	}
+	err := e.addGoAPI("(" + strings.Join(others, " && ") + ") || !gc || purego")
+	for _, part := range e.Parts() {
+		if err == nil {
+			err = part.addGoAssembly(ctx)
+		}
+	}
+	return err
+}
+
+// goSource is the functions of a file of Go assembly.
+type goSource interface {
+	Function(name string, f *asm.Function, args ...string)
+	fmt.Stringer
+}
+
+func (e *exporter) addGoAssembly(ctx context.Context) error {
+	convention, source := amd64.Go, goSource(new(amd64.GoSource))
+	if e.ISA == arm64.ISA {
+		convention, source = arm64.Go, new(arm64.GoSource)
+	}
+	functions, err := e.build(convention)
 	if err != nil {
 		return err
 	}
-	var source amd64.GoSource
 	for _, b := range functions {
 		source.Function(e.goSymbol(b), b.function, goArgs(b.routine, b.shape)...)
 	}
-	opening := lineComment("//", e.notice(provenance.Proved(amd64.Go), "That is for each kernel in a linked Linux program, and each loop for one turn."))
-	if err := e.add(e.Stem()+"_amd64.s", opening+"\n//go:build "+goConstraint+"\n\n#include \"textflag.h\"\n"+source.String(), "go_cpuid"); err != nil {
-		return err
-	}
-	if err := e.addGo(goConstraint, "!amd64 || !gc || purego", "_amd64.go", "go_stubs"); err != nil {
+	constraint, suffix := e.ISA.Name+" && gc && !purego", "_"+e.ISA.Name
+	opening := lineComment("//", e.notice(provenance.Proved(convention), "That is for each kernel in a linked Linux program, and each loop for one turn."))
+	opening += "\n//go:build " + constraint + "\n\n#include \"textflag.h\"\n"
+	if err := errors.Join(e.add(e.Stem()+suffix+".s", opening+source.String(), "go_cpuid"), e.addGoFile(suffix+".go", constraint, "go_stubs")); err != nil {
 		return err
 	}
 	program, err := e.linkGo(ctx, functions)
@@ -102,7 +125,7 @@ func (e *exporter) linkGo(ctx context.Context, functions []built) ([]byte, error
 	}
 	if _, err := (toolchain.Command{
 		Path: tool, Args: []string{"build", "-buildmode=exe", "-ldflags=-w", "-o", "probe", "."}, Dir: dir, Timeout: 5 * time.Minute,
-		Env: []string{"GOOS=linux", "GOARCH=amd64", "GOAMD64=v1", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GO111MODULE=on"},
+		Env: []string{"GOOS=linux", "GOARCH=" + e.ISA.Name, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GO111MODULE=on"},
 	}).Run(ctx); err != nil {
 		return nil, fmt.Errorf("cannot build the Go package, which needs Go 1.21 or later: %w", err)
 	}

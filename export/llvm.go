@@ -116,14 +116,14 @@ func (e *exporter) LLVMColumns(r *routine) string {
 }
 
 func intrinsic(r *routine, which string) string {
-	return fmt.Sprintf("@llvm.%s%s.i%d", map[bool]string{true: "s", false: "u"}[r.Task.Type.Signed], which, r.Task.Type.Bits)
+	return fmt.Sprintf("@llvm.%s%s.i%d", map[bool]string{true: "s", false: "u"}[r.Type.Signed], which, r.Type.Bits)
 }
 
 // Intrinsics declares each intrinsic once.
 func (e *exporter) Intrinsics() (declarations string) {
 	for _, r := range e.Routines {
 		for _, which := range []string{"min", "max"} {
-			if line := fmt.Sprintf("declare i%d %s(i%[1]d, i%[1]d)\n", r.Task.Type.Bits, intrinsic(r, which)); !strings.Contains(declarations, line) {
+			if line := fmt.Sprintf("declare i%d %s(i%[1]d, i%[1]d)\n", r.Type.Bits, intrinsic(r, which)); !strings.Contains(declarations, line) {
 				declarations += line
 			}
 		}

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/task"
 	"github.com/whittle/whittle/verifier"
@@ -25,12 +24,15 @@ type obligation struct {
 
 // proveStored proves each kernel.s as it is now, and recovers its body.
 func (e *exporter) proveStored(ctx context.Context) error {
-	loader := verifier.Loader{ISA: amd64.ISA, Compiler: e.Compiler}
 	var variants []*variant
 	var stored []obligation
 	for _, r := range e.Routines {
 		for _, v := range r.Variants {
-			program, _, err := loader.Load(ctx, v.path, r.Task.Symbol())
+			compiler, err := e.compiler(v.Level.ISA)
+			if err != nil {
+				return err
+			}
+			program, _, err := verifier.Loader{ISA: v.Level.ISA, Compiler: compiler}.Load(ctx, v.path, r.Symbol())
 			if err != nil {
 				return err
 			}
@@ -44,7 +46,7 @@ func (e *exporter) proveStored(ctx context.Context) error {
 		var err error
 		v.needs = stored[i].program.Needs()
 		if v.body, err = stored[i].program.Body(verifier.Signature(stored[i].task)); err == nil {
-			v.Level, err = levelOf(v.needs)
+			v.Level, err = levelOf(v.Level.ISA, v.needs)
 		}
 		if err != nil {
 			return fmt.Errorf("%s is right, but cannot be exported: %w", v.path, err)
@@ -53,7 +55,7 @@ func (e *exporter) proveStored(ctx context.Context) error {
 	return nil
 }
 
-func (e *exporter) proveBuilt(ctx context.Context) error { return e.prove(ctx, e.pending) }
+func (e *exporter) proveBuilt(ctx context.Context) error { return e.prove(ctx, *e.pending) }
 
 func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -76,9 +78,9 @@ func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
 	return group.Wait()
 }
 
-// require decodes the functions from an ELF file, and queues their proofs.
+// require decodes a part's functions from an ELF file, and queues their proofs.
 func (e *exporter) require(file []byte, functions []built, symbol func(built) string) error {
-	object, err := lift.Open(amd64.ISA, file)
+	object, err := lift.Open(e.ISA, file)
 	if err != nil {
 		return err
 	}
@@ -88,10 +90,10 @@ func (e *exporter) require(file []byte, functions []built, symbol func(built) st
 		if err != nil {
 			return fmt.Errorf("%s %w: %w", what, ErrUndecided, err)
 		}
-		if l, err := levelOf(program.Needs()); err != nil || l.Rank > b.level.Rank {
+		if l, err := levelOf(e.ISA, program.Needs()); err != nil || l.Rank > b.level.Rank {
 			return fmt.Errorf("%s %w: it needs %v, which its CPU test does not cover", what, ErrRefuted, program.Needs())
 		}
-		e.pending = append(e.pending, obligation{what, program, b.routine.Task, verifier.Verifier{Convention: b.function.Convention, Counted: b.shape == batch, Columns: b.lanes}})
+		*e.pending = append(*e.pending, obligation{what, program, b.routine.Task, verifier.Verifier{Convention: b.function.Convention, Counted: b.shape == batch, Columns: b.lanes}})
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -15,25 +16,6 @@ import (
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/task"
 )
-
-// level is a class of CPUs that the exported code can tell apart at run time. It has the name of its rules.
-type level struct {
-	Rank int
-	Name string
-}
-
-var levels = []level{{0, "scalar"}, {1, "avx2"}, {2, "avx512"}}
-
-func (l level) rules() (env.Rules, error) { return env.ParseRules(amd64.ISA, l.Name, nil) }
-
-func levelOf(needs []string) (level, error) {
-	for _, l := range levels {
-		if rules, err := l.rules(); err == nil && rules.Allows(task.Type{}, nil, needs) {
-			return l, nil
-		}
-	}
-	return level{}, fmt.Errorf("it needs %v, which is more than an export can test a CPU for", needs)
-}
 
 // variant is one stored kernel.
 type variant struct {
@@ -58,6 +40,8 @@ type columnLoop struct {
 // routine is one task's exported functions: its kernels and loops from the widest down, and a network for the portable code.
 type routine struct {
 	task.Task
+	// ISA is set in a part.
+	ISA       *asm.ISA
 	Variants  []*variant
 	Loops     []columnLoop
 	network   network.Network
@@ -80,8 +64,13 @@ func (r *routine) Columns() int {
 	return r.N
 }
 
-// Scalar reports whether some kernel runs on every CPU.
-func (r *routine) Scalar() bool { return r.Variants[len(r.Variants)-1].Level.Rank == 0 }
+// Anywhere returns the kernel of a part that runs on every CPU, or nil.
+func (r *routine) Anywhere() *variant {
+	if last := len(r.Variants) - 1; last >= 0 && r.Variants[last].Level.Rank == 0 {
+		return r.Variants[last]
+	}
+	return nil
+}
 
 // statements prints the network on the array a, with its outputs there or in out.
 func (r *routine) statements(l network.Language) string {
@@ -110,11 +99,13 @@ type anySort struct {
 func (e *exporter) arrange(context.Context) error {
 	for _, r := range e.Routines {
 		e.keepBest(r, func(v *variant) string { return v.Level.Name + " CPUs" })
-		slices.SortFunc(r.Variants, func(a, b *variant) int { return b.Level.Rank - a.Level.Rank })
+		slices.SortFunc(r.Variants, func(a, b *variant) int {
+			return cmp.Or(cmp.Compare(a.Level.ISA.Name, b.Level.ISA.Name), b.Level.Rank-a.Level.Rank)
+		})
 		if err := r.takeNetwork(); err != nil {
 			return err
 		}
-		if r.Variants[len(r.Variants)-1].Level.Name == "avx512" && e.Format != "llvm" {
+		if x86 := r.on(amd64.ISA).Variants; len(x86) == 1 && x86[0].Level.Name == "avx512" && e.Format != "llvm" {
 			e.bundle.Warnings = append(e.bundle.Warnings, r.Symbol()+" has only an AVX-512 kernel, so most CPUs get the portable code: add a run with --rules avx2")
 		}
 		switch last := len(e.Sorts) - 1; {
@@ -148,7 +139,7 @@ func (r *routine) takeNetwork() error {
 			return err
 		}
 		// AVX-512 slows some CPUs down, so it needs a run that asked for it.
-		if l.Name == "avx512" && !slices.ContainsFunc(r.Variants, func(v *variant) bool { return v.result.Rules == l.Name }) {
+		if !slices.ContainsFunc(r.Variants, func(v *variant) bool { return v.Level.ISA == l.ISA && (l.Name != "avx512" || v.result.Rules == l.Name) }) {
 			continue
 		}
 		if body, lanes := env.Columns(r.Task, rules, inLayers); lanes > 0 {
@@ -160,7 +151,9 @@ func (r *routine) takeNetwork() error {
 
 // Dispatches reports whether any kernel needs a test of the CPU.
 func (e *exporter) Dispatches() bool {
-	return slices.ContainsFunc(e.Routines, func(r *routine) bool { return r.Variants[0].Level.Rank > 0 || r.Loops != nil })
+	return slices.ContainsFunc(e.Routines, func(r *routine) bool {
+		return slices.ContainsFunc(r.Variants, func(v *variant) bool { return v.Level.Rank > 0 }) || slices.ContainsFunc(r.Loops, func(l columnLoop) bool { return l.Level.Rank > 0 })
+	})
 }
 
 // Types lists the routines' types.

@@ -3,7 +3,9 @@ package export
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/network"
 	"github.com/whittle/whittle/task"
 )
@@ -40,13 +42,19 @@ func (*exporter) RustNetwork(r *routine) string { return r.statements(rustLangua
 
 func (*exporter) RustColumns(r *routine) string { return r.columnStatements(rustLanguage, "c#[i]") }
 
-func (e *exporter) rust(ctx context.Context) error {
-	texts, err := e.assembly(ctx)
-	if err != nil {
-		return err
+// RustCfg is the attribute for code that uses an ISA's assembly.
+func (e exporter) RustCfg(isa *asm.ISA) string {
+	var tests []string
+	e.ISA = isa
+	for _, s := range e.Systems() {
+		tests = append(tests, fmt.Sprintf("target_os = %q", s.Rust))
 	}
-	for name, text := range texts {
-		e.bundle.files["src/"+name+"_amd64.s"] = []byte(text)
+	return fmt.Sprintf(`#[cfg(all(target_arch = %q, target_pointer_width = "64", target_endian = "little", any(%s), not(feature = "portable")))]`, isa.GNUName, strings.Join(tests, ", "))
+}
+
+func (e *exporter) rust(ctx context.Context) error {
+	if err := e.addAssembly(ctx, "", func(system, isa string) string { return "src/" + system + "_" + isa + ".s" }); err != nil {
+		return err
 	}
 	if err := e.add("Cargo.toml", lineComment("#", e.wrapperNotice()), "rust_manifest"); err != nil {
 		return err

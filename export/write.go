@@ -28,7 +28,7 @@ func prefixOf(exportedFile []byte) string { return string(exported.FindSubmatch(
 
 // isEarlier reports whether a file is from an earlier export with the same prefix.
 func (b *Bundle) isEarlier(name string) bool {
-	if !regexp.MustCompile(`^` + b.stem + `(_portable|_cgo|_test|(_linux|_darwin|_windows)?_amd64)?\.\w+$`).MatchString(name) {
+	if !regexp.MustCompile(`^` + b.stem + `(_portable|_cgo|_test|(_linux|_darwin|_windows)?_(amd64|arm64))?\.\w+$`).MatchString(name) {
 		return false
 	}
 	data, err := os.ReadFile(b.path(name))

@@ -22,7 +22,7 @@ func (j *job) compileBaselines(ctx context.Context) error {
 	}
 	var peers [][]string
 	if j.stopwatch != nil {
-		peers = [][]string{{"-march=native"}}
+		peers = [][]string{{j.Rules.ISA.NativeFlag}}
 		if slices.Contains(j.Rules.Features, "avx2") && !slices.Contains(j.Rules.Features, "avx512f") && slices.Contains(j.CPU.Features, "avx512f") {
 			peers = slices.Insert(peers, 0, []string{"-march=native", "-mno-avx512f"})
 		}

@@ -16,7 +16,7 @@ import (
 
 // Large networks make compilers spill, and move the array's pointer about.
 func TestEveryCompiledNetworkBecomesAProvedCandidate(t *testing.T) {
-	cpu, err := bench.ParseCPU("znver4")
+	cpu, err := bench.ParseCPU(amd64.ISA, "znver4")
 	testkit.Must(t, err)
 	for rules, sorts := range map[string][]task.Task{
 		"scalar": {{N: 5, Type: task.U32}, {N: 16, Type: task.I64}}, "avx2": {{N: 14, Type: task.I32}}, "avx512": {{N: 12, Type: task.U32}, {N: 6, Type: task.I64}},

@@ -124,7 +124,7 @@ func (j *job) measure(ctx context.Context) error {
 		if j.CPU.Host { // the host's table says nothing of instructions that the host lacks
 			j.result.Times = rundir.NotRun
 		}
-		return nil
+		return j.emulate(ctx, all)
 	}
 	empty := &candidate{subject: j.stopwatch.Empty()}
 	for try := 1; ; try++ {

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/testkit"
 	"github.com/whittle/whittle/internal/toolchain"
 	"github.com/whittle/whittle/task"
@@ -15,7 +17,12 @@ import (
 
 func verifyFile(t *testing.T, path string, job task.Task, cflags ...string) (Report, error) {
 	t.Helper()
-	program, _, err := Loader{ISA: amd64.ISA, Compiler: testkit.Compiler(t), CFlags: cflags}.Load(t.Context(), path, "")
+	return verifyFor(t, amd64.ISA, path, job, cflags...)
+}
+
+func verifyFor(t *testing.T, isa *asm.ISA, path string, job task.Task, cflags ...string) (Report, error) {
+	t.Helper()
+	program, _, err := Loader{ISA: isa, Compiler: testkit.CompilerFor(t, isa.GNUName), CFlags: cflags}.Load(t.Context(), path, "")
 	if err != nil {
 		return Report{}, err
 	}
@@ -45,7 +52,7 @@ func TestFilesGetTheVerdictOnTheirFirstLine(t *testing.T) {
 		"untaken-cmov-reads.s": "memory untaken-cmov-reads.s:13 it reads 4 bytes at offset 8",
 		"unset-register.s":     "result unset-register.s:8 the result depends on %r8",
 		"calls-out.s":          "calls-out.s:7: calls are not supported", "misspelt.s": "misspelt.s:8",
-		"loses-a-value.s": "does not hold the values", "unsigned-condition.s": "not in order",
+		"arm-platform-register.s": "it writes x18", "loses-a-value.s": "does not hold the values", "unsigned-condition.s": "not in order",
 	}
 	paths, _ := filepath.Glob("testdata/*.s")
 	if len(paths) == 0 {
@@ -55,12 +62,14 @@ func TestFilesGetTheVerdictOnTheirFirstLine(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, err := os.ReadFile(path)
 			testkit.Must(t, err)
-			header := regexp.MustCompile(`expect=(\w+) isa=amd64 task=(\w+) type=(\w+)`).FindStringSubmatch(string(text))
-			of, err := task.ParseType(header[3])
+			header := regexp.MustCompile(`expect=(\w+) isa=(\w+) task=(\w+) type=(\w+)`).FindStringSubmatch(string(text))
+			of, err := task.ParseType(header[4])
 			testkit.Must(t, err)
-			job, err := task.Parse(header[2], of)
+			job, err := task.Parse(header[3], of)
 			testkit.Must(t, err)
-			got := summary(verifyFile(t, path, job))
+			isa, err := isas.Parse(header[2])
+			testkit.Must(t, err)
+			got := summary(verifyFor(t, isa, path, job))
 			t.Log(got)
 			if !strings.HasPrefix(got, header[1]) || !strings.Contains(got, explained[filepath.Base(path)]) {
 				t.Errorf("got %q, want %s %s", got, header[1], explained[filepath.Base(path)])

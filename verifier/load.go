@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/internal/toolchain"
 )
@@ -35,6 +37,11 @@ func (l Loader) Load(ctx context.Context, path, symbol string) (*lift.Program, [
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
+	for _, other := range isas.All {
+		if _, err := lift.Open(other, object); err == nil && other != l.ISA {
+			return nil, nil, fmt.Errorf("%s: the object is for %s, not for %s: use --isa %[2]s", path, other.Name, l.ISA.Name)
+		}
+	}
 	program, err := lift.Read(l.ISA, object, symbol)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
@@ -51,7 +58,7 @@ func (l Loader) object(ctx context.Context, path string) ([]byte, error) {
 	case extension == ".S":
 		flags = append([]string{"-g"}, l.CFlags...)
 	case strings.EqualFold(extension, ".c"):
-		flags = append([]string{"-x", "c", "-g", "-O2", "-fPIE", "-fno-stack-protector", "-fno-builtin", "-fno-jump-tables"}, l.CFlags...)
+		flags = slices.Concat([]string{"-x", "c", "-g", "-O2", "-fPIE", "-fno-stack-protector", "-fno-builtin", "-fno-jump-tables"}, l.ISA.CFlags, l.CFlags)
 	case strings.EqualFold(extension, ".o"):
 		limit = maxObjectBytes
 	default:
@@ -77,6 +84,11 @@ func (l Loader) object(ctx context.Context, path string) ([]byte, error) {
 		return nil, errors.New("the file starts with a byte order mark, which assemblers reject: save it as UTF-8 without one")
 	}
 	object, err := l.Compiler.CompileFile(ctx, path, flags...)
+	for _, other := range isas.All {
+		if err != nil && other.Dialect.Match(data) && !l.ISA.Dialect.Match(data) {
+			return nil, fmt.Errorf("it looks like code for %s, not for %s: use --isa %[1]s\n%[3]w", other.Name, l.ISA.Name, err)
+		}
+	}
 	if len(object) > maxObjectBytes {
 		return nil, fmt.Errorf("it assembles to over %d MiB, which is the limit", maxObjectBytes>>20)
 	}

@@ -55,7 +55,7 @@ func (c comparison) run(t *testing.T, rng *rand.Rand, snippets []string) {
 	inputs := make([][1 + stateWords]uint64, len(snippets)*c.states)
 	for i := range inputs {
 		for w := range inputs[i] {
-			if inputs[i][w] = edgeWord(rng); w > 8 && rng.IntN(6) == 0 {
+			if inputs[i][w] = testkit.EdgeWord(rng); w > 8 && rng.IntN(6) == 0 {
 				inputs[i][w] = inputs[i][w-pickOne(rng, []int{1, 8})] // ties between registers
 			}
 		}

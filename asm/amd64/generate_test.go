@@ -8,6 +8,7 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/internal/testkit"
 )
 
 // A test case is a function that loads registers from an array, runs some instructions, and stores
@@ -54,19 +55,6 @@ func harness() (before, after string) {
 
 func pickOne[T any](rng *rand.Rand, from []T) T { return from[rng.IntN(len(from))] } // any: it only indexes
 
-func edgeWord(rng *rand.Rand) uint64 {
-	edges := []uint64{0, 1, 2, 7, 8, 15, 16, 31, 32, 33, 63, 64, 0x7f, 0x80, 0xff, 0x7fff, 0x8000, 0x7fffffff, 0x80000000, 0xffffffff, 1<<63 - 1, 1 << 63}
-	switch rng.IntN(5) {
-	case 0:
-		return pickOne(rng, edges)
-	case 1:
-		return -pickOne(rng, edges)
-	case 2:
-		return pickOne(rng, edges)<<32 | pickOne(rng, edges)&0xffffffff
-	}
-	return rng.Uint64()
-}
-
 // plainForms are those that this CPU has, and that leave control and the stack alone.
 func plainForms() []*form {
 	forms := slices.DeleteFunc(slices.Clone(allForms), func(f *form) bool {
@@ -103,17 +91,17 @@ func randomInst(rng *rand.Rand, f *form) asm.Inst {
 func randomOperand(rng *rand.Rand, f *form, slot asm.Slot, extended bool) asm.Operand {
 	switch {
 	case slot.Kind == asm.Immediate && (!f.legacy || f.bare || f.Class == "shift"):
-		return asm.Imm(int64(uint8(edgeWord(rng))))
+		return asm.Imm(int64(uint8(testkit.EdgeWord(rng))))
 	case slot.Kind == asm.Immediate && f.Name == "mov" && f.size == 64 && f.memoryBits() == 0:
-		return asm.Imm(int64(edgeWord(rng)))
+		return asm.Imm(int64(testkit.EdgeWord(rng)))
 	case slot.Kind == asm.Immediate:
 		unused := 64 - min(f.size, 32)
-		return asm.Imm(int64(edgeWord(rng)) << unused >> unused)
+		return asm.Imm(int64(testkit.EdgeWord(rng)) << unused >> unused)
 	case slot.Kind == asm.Memory && slot.Bits == 0:
 		bits := pickOne(rng, []int{64, 64, 32})
 		return asm.Operand{Kind: asm.Memory, Mem: asm.Mem{
 			Base:  pickOne(rng, []asm.Reg{{}, general(rax, bits), general(r9, bits)}),
-			Index: general(pickOne(rng, testGenerals), bits), Scale: 1 << rng.IntN(4), Disp: int64(int32(edgeWord(rng))),
+			Index: general(pickOne(rng, testGenerals), bits), Scale: 1 << rng.IntN(4), Disp: int64(int32(testkit.EdgeWord(rng))),
 		}}
 	case slot.Kind == asm.Memory:
 		mem := pickOne(rng, []asm.Mem{

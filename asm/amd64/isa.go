@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"debug/elf"
+	"regexp"
 	"slices"
 
 	"github.com/whittle/whittle/asm"
@@ -10,15 +11,19 @@ import (
 // ISA is x86-64.
 var ISA = &asm.ISA{
 	Name: "amd64", GNUName: "x86_64", Machine: elf.EM_X86_64,
+	Dialect:            regexp.MustCompile(`(?i)%[re][a-ds][xip]\b|%[xyz]mm\d|\.intel_syntax|mmintrin\.h`),
+	NativeFlag:         "-march=native",
+	InstAlign:          1,
 	Files:              map[asm.File]asm.FileShape{asm.General: {Count: 16, Words: 1}, asm.Vector: {Count: 32, Words: 8}, asm.Predicate: {Count: 8, Words: 1}},
 	FlagNames:          []string{carry: "CF", parity: "PF", zero: "ZF", sign: "SF", overflow: "OF"},
 	StackPointer:       general(rsp, 64),
 	ReturnAddressBytes: 8,
 	C:                  systemV,
 	Decode:             decode,
-	Relocation: func(kind uint32) (relative, supported bool) {
-		relative = elf.R_X86_64(kind) == elf.R_X86_64_PC32
-		return relative, relative || elf.R_X86_64(kind) == elf.R_X86_64_32S
+	Relocate:           relocate,
+	RelocationBytes:    relocationBytes,
+	Saves: func(in asm.Inst) bool {
+		return in.Form.Class == "stack" && len(in.Args) == 1 && slices.Contains(systemV.Saved, in.Args[0].Reg)
 	},
 	Format:       format,
 	RegName:      regName,
@@ -83,8 +88,24 @@ var Windows = &asm.Convention{
 var Go = &asm.Convention{
 	Name:       "Go ABI0",
 	Args:       generals(rdi, rsi, rdx),
-	OnStack:    true,
+	ArgsAt:     8,
 	Free:       slices.Concat(generals(rax, rcx, rdx, rbx, rsi, r8, r9, r10, r11, r12, r13, r14), vectorsFrom(0), predicates),
 	Saved:      generals(rbp, r15),
 	StackAlign: 8,
+}
+
+func relocationBytes(kind uint32) int {
+	if slices.Contains([]elf.R_X86_64{elf.R_X86_64_PC32, elf.R_X86_64_PLT32, elf.R_X86_64_32S}, elf.R_X86_64(kind)) {
+		return 4
+	}
+	return 8
+}
+
+func relocate(in *asm.Decoded, kind uint32, at int) (bias int64, ok bool) {
+	want := elf.R_X86_64_32S
+	if in.Relative {
+		want, bias = elf.R_X86_64_PC32, int64(in.Size-at)
+	}
+	mem, _ := in.Memory()
+	return bias, in.DispAt != 0 && at == in.DispAt && elf.R_X86_64(kind) == want && mem.Disp == 0
 }

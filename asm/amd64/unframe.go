@@ -1,8 +1,6 @@
 package amd64
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,48 +45,11 @@ func unframe(code []asm.Inst, s asm.Signature) (asm.Body, error) {
 			body.ScratchBytes = max(body.ScratchBytes, int(mem.Disp)+int(mem.Bits/8))
 		}
 	}
-	code, err := followArguments(body.Code, s.Args)
+	code, err := asm.FollowArguments(body.Code, systemV.Args[:s.Args], general(rsp, 64), move, func(in asm.Inst) (dst, src asm.Operand, ok bool) {
+		if in.Form.Name != "mov" || details[in.Form].size != 64 {
+			return dst, src, false
+		}
+		return in.Args[0], in.Args[1], true
+	})
 	return body.WithCode(code).Rename(), err
-}
-
-// followArguments puts Array and Second in place of whichever registers hold them: compilers often move them, or spill them.
-func followArguments(code []asm.Inst, args int) (out []asm.Inst, err error) {
-	holds, slots := map[asm.Reg]asm.Reg{}, map[asm.Mem]asm.Reg{}
-	for i, argument := range []asm.Reg{asm.Array, asm.Second}[:args] {
-		holds[systemV.Args[i].Whole()] = argument
-	}
-	for _, in := range code {
-		mem, access := in.Memory()
-		if in.Form.Name == "mov" && details[in.Form].size == 64 {
-			switch argument := cmp.Or(holds[in.Args[1].Reg.Whole()], slots[in.Args[1].Mem]); {
-			case argument.Valid() && access == asm.Write:
-				slots[*mem] = argument
-				continue
-			case argument.Valid():
-				holds[in.Args[0].Reg.Whole()] = argument
-				continue
-			}
-		}
-		if access&asm.Write != 0 {
-			delete(slots, *mem)
-		}
-		var overwritten []asm.Reg
-		for r, access := range in.Regs() {
-			switch argument := holds[r.Whole()]; {
-			case r.Whole() == general(rsp, 0), r.High:
-				return nil, errors.New("it computes on the stack pointer or a high byte")
-			case access&asm.Write != 0:
-				if overwritten = append(overwritten, r.Whole()); argument.Valid() && access&asm.Read != 0 {
-					out = append(out, move(asm.R(r.As(64)), asm.R(argument)))
-				}
-			case argument.Valid():
-				r.Num = argument.Num
-			}
-		}
-		for _, r := range overwritten {
-			delete(holds, r)
-		}
-		out = append(out, in)
-	}
-	return out, nil
 }

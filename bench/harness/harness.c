@@ -20,18 +20,28 @@ typedef void loop(void *arrays, size_t count);
 static char pool[POOL];
 static _Alignas(4096) char batch[BATCH];
 
+#ifdef __aarch64__
+#define ADDITION "add %0, %0, %0"
+static inline uint64_t ticks(void) {
+  uint64_t count;
+  __asm__ volatile("dsb ish; isb; mrs %0, cntvct_el0; isb" : "=r"(count)::"memory");
+  return count;
+}
+#else
+#define ADDITION "add %0, %0"
 static inline uint64_t ticks(void) {
   uint32_t low, high;
   __asm__ volatile("mfence; lfence; rdtsc; lfence" : "=a"(low), "=d"(high)::"memory");
   return (uint64_t)high << 32 | low;
 }
+#endif
 
 /* The least of several tries, since an interruption only adds. */
 static double ticks_for_additions(long count) {
   uint64_t least = -1;
   for (int try = 0; try < 4; try++) {
     uint64_t sum = 1, start = ticks();
-    for (long i = 0; i < count; i += 100) __asm__ volatile(".rept 100; add %0, %0; .endr" : "+r"(sum));
+    for (long i = 0; i < count; i += 100) __asm__ volatile(".rept 100; " ADDITION "; .endr" : "+r"(sum));
     uint64_t took = ticks() - start;
     if (took < least) least = took;
   }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/toolchain"
 	"github.com/whittle/whittle/internal/version"
 )
@@ -59,16 +59,22 @@ func doctorCommand() *cobra.Command {
 
 func examine(cmd *cobra.Command, f toolFlags) (checkup, error) {
 	c := checkup{Whittle: version.String(), CPU: host.Model(), Cores: runtime.NumCPU(), Features: host.Features(), Timing: "native"}
-	if err := bench.Runnable(amd64.ISA.Name, nil); err != nil {
+	if err := bench.Runnable(isas.Host().Name, nil); err != nil {
 		c.Timing = "estimated: " + err.Error()
 	}
-	cpu, err := bench.ParseCPU("native")
+	cpu, err := bench.ParseCPU(isas.Host(), "native")
 	if err != nil {
 		return c, err
 	}
-	rules, err := env.ParseRules(amd64.ISA, "native", cpu.Features)
+	rules, err := env.ParseRules(isas.Host(), "native", cpu.Features)
 	c.NativeRules = rules.Name
-	for _, tool := range []toolchain.Tool{toolchain.Z3, toolchain.CC, toolchain.GCC, toolchain.Clang, toolchain.MCA, toolchain.Go} {
+	tools := []toolchain.Tool{toolchain.Z3, toolchain.CC, toolchain.GCC, toolchain.Clang, toolchain.MCA, toolchain.Go}
+	for _, isa := range isas.All {
+		if !host.Runs(isa.Name) {
+			tools = append(tools, toolchain.CrossGCC(isa.GNUName), toolchain.QEMU(isa.GNUName))
+		}
+	}
+	for _, tool := range tools {
 		status := toolStatus{Name: tool.Name, Use: tool.Use, Fix: tool.Install()}
 		if path, err := tool.Find(map[string]string{"z3": f.z3, "cc": f.cc}[tool.Name]); err == nil {
 			if status.Version, err = toolchain.Version(cmd.Context(), path); err == nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/export"
+	"github.com/whittle/whittle/internal/toolchain"
 )
 
 const exitStale exitCode = 1
@@ -36,7 +36,8 @@ func exportCommand() *cobra.Command {
 			if o.Runs = args; o.Out == "" {
 				return errors.New("say where to write with --out DIR")
 			}
-			if o.Z3, o.Compiler, err = tools.find(amd64.ISA); err != nil {
+			o.CC = tools.cc
+			if o.Z3, err = toolchain.Z3.Find(tools.z3); err != nil {
 				return err
 			}
 			bundle, err := export.Prepare(cmd.Context(), o)

@@ -7,10 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whittle/whittle/asm"
-	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/toolchain"
 	"github.com/whittle/whittle/task"
 )
+
+const cpuUsage = "the target, whose times are estimates unless it is native: for amd64 x86-64-v3, skylake, icelake, znver3 or znver4; " +
+	"for arm64 neoverse-n1, neoverse-v2, cortex-a55 or apple-m1"
 
 // toolFlags are the flags of every command.
 type toolFlags struct {
@@ -36,7 +39,7 @@ type targetFlags struct{ types, isa string }
 
 func (f *targetFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.types, "type", "i32", "the element type: u8, i16, u16, i32, u32, i64, u64, f32, f64 or kv32")
-	cmd.Flags().StringVar(&f.isa, "isa", "amd64", "the instruction set: amd64")
+	cmd.Flags().StringVar(&f.isa, "isa", isas.Host().Name, "the instruction set: amd64 or arm64")
 }
 
 func (f *targetFlags) parse(tasks string) (*asm.ISA, []task.Task, error) {
@@ -52,7 +55,7 @@ func (f *targetFlags) parse(tasks string) (*asm.ISA, []task.Task, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	isa, err := env.ParseISA(f.isa)
+	isa, err := isas.Parse(f.isa)
 	return isa, list, err
 }
 

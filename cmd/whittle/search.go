@@ -44,9 +44,9 @@ func (f *searchFlags) register(cmd *cobra.Command, rules string, objective env.O
 	f.targetFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("type").Usage += ", or a list"
-	flags.StringVar(&f.rules, "rules", rules, "the instructions allowed: alphadev, scalar, avx2, avx512, or native for the most that --cpu has")
+	flags.StringVar(&f.rules, "rules", rules, "the instructions allowed: for amd64 alphadev, scalar, avx2 or avx512; for arm64 scalar or neon; or native for the most that --cpu has")
 	flags.StringVar(&f.objective, "objective", string(objective), "what to make small: length, size, latency, throughput or comparators")
-	flags.StringVar(&f.cpu, "cpu", "native", "the target: native, x86-64-v3, skylake, icelake, znver3 or znver4; times for another CPU are estimates")
+	flags.StringVar(&f.cpu, "cpu", "native", cpuUsage)
 	flags.StringVar(&f.model, "model", "", "the policy to start from (default: "+model+")")
 	flags.IntVar(&f.steps, "steps", 0, "the search budget of each task, in steps (default: until a plateau)")
 	flags.DurationVar(&f.timeout, "timeout", 0, "the search budget of each task, in time, such as 30s; proving follows")
@@ -72,7 +72,8 @@ func trainCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.register(cmd, "alphadev", env.Length, "random weights")
+	f.register(cmd, "", env.Length, "random weights")
+	cmd.Flags().Lookup("rules").Usage += " (default: alphadev, or for arm64 scalar)"
 	cmd.Flags().StringVar(&f.tasks, "stages", "sort2..sort5", "the tasks, in order: names, lists and ranges")
 	cmd.Flags().BoolVar(&f.noProof, "no-proof", false, "write the policy alone, with no need for z3 or a compiler")
 	return cmd
@@ -139,10 +140,10 @@ func (f *searchFlags) options(mode rundir.Mode) (o optimize.Options, err error) 
 	if o.Tasks = tasks; err != nil {
 		return o, err
 	}
-	if o.CPU, err = bench.ParseCPU(f.cpu); err != nil {
+	if o.CPU, err = bench.ParseCPU(isa, f.cpu); err != nil {
 		return o, err
 	}
-	if o.Rules, err = env.ParseRules(isa, f.rules, o.CPU.Features); err != nil {
+	if o.Rules, err = env.ParseRules(isa, cmp.Or(f.rules, env.PlainestRules(isa)), o.CPU.Features); err != nil {
 		return o, err
 	}
 	if o.Objective, err = env.ParseObjective(f.objective); err != nil {

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/whittle/whittle/bench"
-	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/toolchain"
 	"github.com/whittle/whittle/task"
 	"github.com/whittle/whittle/verifier"
@@ -48,7 +49,9 @@ type Entry struct {
 	Length int                  `json:"length,omitempty"`
 	Bytes  int                  `json:"bytes,omitempty"`
 	Times  map[bench.Order]Time `json:"times,omitempty"`
-	MCA    *bench.MCAEstimate   `json:"llvm_mca,omitempty"`
+	// Executed is the mean of the instructions that a call ran under QEMU. There, Times are estimates, for code without branches.
+	Executed map[bench.Order]float64 `json:"executed_instructions,omitempty"`
+	MCA      *bench.MCAEstimate      `json:"llvm_mca,omitempty"`
 	// TiedWith names the files whose throughput on random input is within the noise of this one's.
 	TiedWith []string         `json:"tied_with,omitempty"`
 	Verdict  *verifier.Report `json:"verification,omitempty"`
@@ -72,7 +75,10 @@ type Figure struct {
 type Report struct {
 	Task      string        `json:"task"`
 	Type      string        `json:"type"`
+	ISA       string        `json:"isa"`
 	CPU       string        `json:"cpu"`
+	Runner    Runner        `json:"runner"`
+	Times     rundir.Basis  `json:"times"`
 	EmptyCall *bench.Timing `json:"empty_call,omitempty"`
 	Entries   []*Entry      `json:"kernels"`
 }
@@ -84,26 +90,61 @@ type Contest struct {
 	Loader   verifier.Loader
 	Verifier verifier.Verifier
 	Seed     uint64
+	Runner   Runner
+	// CPU is this machine, or under QEMU the one to estimate for.
+	CPU bench.CPU
+}
+
+// Runner is what runs the code.
+type Runner string
+
+// The runners.
+const (
+	Native Runner = "native"
+	QEMU   Runner = "qemu"
+)
+
+// machine is a runner at work.
+type machine struct {
+	runnable func(needs []string) error
+	try      func(ctx context.Context, t task.Task, subject bench.Subject) error
+	// judge fills in the entries' figures.
+	judge func(ctx context.Context, report *Report, files, baselines []*Entry) error
+	close func() error
+}
+
+func (c Contest) native(ctx context.Context) (machine, error) {
+	stopwatch, err := bench.NewStopwatch(ctx, c.Loader.Compiler)
+	return machine{
+		runnable: func(needs []string) error { return bench.Runnable(c.Loader.ISA.Name, needs) }, try: stopwatch.Try, close: stopwatch.Close,
+		judge: func(ctx context.Context, report *Report, files, baselines []*Entry) (err error) {
+			if report.EmptyCall, err = c.time(ctx, stopwatch, files, baselines); err == nil {
+				rank(files)
+			}
+			return err
+		},
+	}, err
 }
 
 // Run gives every file a result of its own: no file's failure stops the others.
 func (c Contest) Run(ctx context.Context, paths []string) (Report, error) {
-	report := Report{Task: c.Task.Name(), Type: c.Task.Type.String(), CPU: host.Model()}
+	report := Report{Task: c.Task.Name(), Type: c.Task.Type.String(), ISA: c.Loader.ISA.Name, CPU: c.CPU.Name, Runner: c.Runner, Times: rundir.Measured}
 	if len(paths) > maxFiles {
 		return report, fmt.Errorf("%d files are more than the limit of %d: time them in groups", len(paths), maxFiles)
 	}
-	var stopwatch *bench.Stopwatch
-	if bench.Runnable(c.Loader.ISA.Name, nil) == nil {
-		var err error
-		if stopwatch, err = bench.NewStopwatch(ctx, c.Loader.Compiler); err != nil {
-			return report, err
-		}
-		defer stopwatch.Close()
+	start := c.native
+	if c.Runner == QEMU {
+		start, report.CPU, report.Times = c.emulated, c.CPU.Costs.Name, rundir.Estimated
 	}
+	m, err := start(ctx)
+	if err != nil {
+		return report, err
+	}
+	defer m.close()
 	for _, path := range paths {
 		e := &Entry{Name: path}
 		var err error
-		if e.Status, err = c.admit(ctx, stopwatch, e); ctx.Err() != nil {
+		if e.Status, err = c.admit(ctx, m, e); ctx.Err() != nil {
 			return report, ctx.Err()
 		} else if err != nil {
 			e.Message = strings.TrimPrefix(err.Error(), path+": ")
@@ -119,16 +160,15 @@ func (c Contest) Run(ctx context.Context, paths []string) (Report, error) {
 		return report, err
 	}
 	report.Entries = append(report.Entries, baselines...)
-	if report.EmptyCall, err = c.time(ctx, stopwatch, timed, baselines); err != nil {
+	if err := m.judge(ctx, &report, timed, baselines); err != nil {
 		return report, err
 	}
-	rank(timed)
 	c.describe(ctx, report.Entries)
 	return report, nil
 }
 
 // admit decides whether a file may be timed, and says why not.
-func (c Contest) admit(ctx context.Context, stopwatch *bench.Stopwatch, e *Entry) (Status, error) {
+func (c Contest) admit(ctx context.Context, m machine, e *Entry) (Status, error) {
 	program, object, err := c.Loader.Load(ctx, e.Name, c.Symbol)
 	if err != nil {
 		return Failed, err
@@ -141,10 +181,10 @@ func (c Contest) admit(ctx context.Context, stopwatch *bench.Stopwatch, e *Entry
 	if r := verdict.Refutation; r != nil {
 		return Wrong, fmt.Errorf("%s: %s, on the input %s", r.Obligation, r.Detail, strings.Join(r.Input, " "))
 	}
-	if err := bench.Runnable(c.Loader.ISA.Name, verdict.Features); err != nil {
+	if err := m.runnable(verdict.Features); err != nil {
 		return NotRun, fmt.Errorf("the verdict is %s, but %w", verdict.Verdict, err)
 	}
-	switch err := stopwatch.Try(ctx, c.Task, e.subject); {
+	switch err := m.try(ctx, c.Task, e.subject); {
 	case errors.Is(err, bench.ErrWrong):
 		return Wrong, err
 	case err != nil:
@@ -156,8 +196,16 @@ func (c Contest) admit(ctx context.Context, stopwatch *bench.Stopwatch, e *Entry
 }
 
 func (c Contest) baselines(ctx context.Context) (entries []*Entry, err error) {
+	flags := []string{c.Loader.ISA.NativeFlag}
+	if c.Runner == QEMU { // the most that it can run
+		rules, err := env.ParseRules(c.Loader.ISA, "native", slices.DeleteFunc(slices.Clone(c.CPU.Features), func(f string) bool { return f == "avx512f" }))
+		if err != nil {
+			return nil, err
+		}
+		flags = append(slices.Clone(rules.CFlags), c.CPU.Tune)
+	}
 	for i, compiler := range bench.Rivals(c.Loader.Compiler) {
-		b, err := bench.CompileBaseline(ctx, compiler, c.Task, "-march=native")
+		b, err := bench.CompileBaseline(ctx, compiler, c.Task, flags...)
 		if err != nil && i == 0 {
 			return nil, err
 		}
@@ -209,14 +257,14 @@ func rank(files []*Entry) {
 
 // describe adds the sizes, and llvm-mca's estimate where it is installed and can give one.
 func (c Contest) describe(ctx context.Context, entries []*Entry) {
-	mca, missing := toolchain.MCA.Find("")
+	mca, missing := toolchain.FindMCA()
 	for _, e := range entries {
 		if e.program == nil {
 			continue
 		}
 		e.Length, e.Bytes = e.program.Length(), e.program.Bytes()+e.program.TableBytes()
-		if missing == nil && e.Times != nil {
-			if estimate, err := bench.EstimateByMCA(ctx, mca, c.Loader.ISA, e.program.Insts()); err == nil {
+		if missing == nil && (e.Times != nil || e.Executed != nil) {
+			if estimate, err := bench.EstimateByMCA(ctx, mca, c.CPU, e.program.Insts()); err == nil {
 				e.MCA = &estimate
 			}
 		}

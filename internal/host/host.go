@@ -36,12 +36,21 @@ func Model() string {
 	return fmt.Sprintf("%s (family %d, model %d)", brand, cpuid.CPU.Family, cpuid.CPU.Model)
 }
 
-// AMDFamily is the CPU's family number if AMD made it, and otherwise zero.
-func AMDFamily() int {
-	if cpuid.CPU.VendorID != cpuid.AMD {
-		return 0
+// Nearest names the shipped cost table that is most like this CPU's.
+func Nearest() string {
+	switch arm := runtime.GOARCH == "arm64"; {
+	case arm && runtime.GOOS == "darwin":
+		return "apple-m1"
+	case arm && cpuid.CPU.Has(cpuid.SVE):
+		return "neoverse-v2"
+	case arm:
+		return "neoverse-n1"
+	case runtime.GOOS != "linux":
+		return "x86-64-v3"
+	case cpuid.CPU.VendorID == cpuid.AMD:
+		return "znver4"
 	}
-	return cpuid.CPU.Family
+	return "icelake"
 }
 
 // Runs reports whether this machine can load and run ELF code of the instruction set.

@@ -58,9 +58,9 @@ func (r *run) enter() *state {
 		r.addRegion(fmt.Sprint("table", i), "the data in "+t.section.Name, t.size, t.alignment(), 0)
 	}
 	for i, arg := range args {
-		if call.Convention.OnStack {
-			s.write(stackRegion, int64(isa.ReturnAddressBytes+r.argumentBytes), arg)
-			r.argumentBytes += 8
+		if at := call.Convention.ArgsAt; at != 0 {
+			s.write(stackRegion, int64(at+8*i), arg)
+			r.argumentBytes = at + 8*(i+1) - isa.ReturnAddressBytes
 		} else {
 			r.entry[call.Convention.Args[i].Whole()] = term.Vector{arg}
 		}

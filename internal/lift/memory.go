@@ -138,6 +138,9 @@ func (s *state) bounds(region int, writes bool) (first, end int64) {
 	if now, known := s.Reg(s.program.ISA.StackPointer)[0].Sub(s.regions[stackRegion].base).Value(); known {
 		top = min(top, int64(now)) // a push lowers the pointer first
 	}
+	if top < 0 {
+		top -= int64(convention.BelowFrame)
+	}
 	switch {
 	case region == stackRegion && writes:
 		return top - int64(convention.RedZone), 0

@@ -40,6 +40,9 @@ func (o *Object) Program(name string) (*Program, error) {
 	}
 	p := &Program{ISA: o.isa, Symbol: symbol.Name, object: o, text: text}
 	entry := int64(symbol.Value - text.Addr)
+	if align := uint64(o.isa.InstAlign); symbol.Value%align != 0 || max(text.Addralign, 1)%align != 0 {
+		return nil, fmt.Errorf("%s is not aligned to %d bytes, so it cannot run: put `.balign %[2]d` before it", p.Symbol, align)
+	}
 	found := map[int64]asm.Decoded{}
 	type edge struct{ from, to int64 }
 	for work := []edge{{entry, entry}}; len(work) > 0; work = work[1:] {
@@ -95,7 +98,7 @@ func (p *Program) decodeAt(at int64) (asm.Decoded, error) {
 	end := at + int64(in.Size)
 	relocations := p.text.relocationsIn(at, end)
 	for _, earlier := range p.text.relocationsIn(at-maxRelocationBytes+1, at) {
-		if _, narrow := p.ISA.Relocation(elf.R_TYPE64(earlier.Info)); !narrow || int64(earlier.Off)+4 > at {
+		if int64(earlier.Off)+int64(p.ISA.RelocationBytes(elf.R_TYPE64(earlier.Info))) > at {
 			return in, errors.New("the linker will rewrite part of this instruction")
 		}
 	}
@@ -103,10 +106,13 @@ func (p *Program) decodeAt(at int64) (asm.Decoded, error) {
 	switch {
 	case len(relocations) > 0 && label(&in.Inst) != nil:
 		return in, errors.New("it jumps to another function or section, and calls are not supported: inline the target")
-	case len(relocations) > 1, len(relocations) == 1 && (in.DispAt == 0 || int64(relocations[0].Off) != at+int64(in.DispAt)):
-		return in, errors.New("it uses an address as a number: address data relative to the instruction pointer (-fPIE)")
+	case len(relocations) > 1:
+		return in, errors.New("the linker will rewrite this instruction in several places")
 	case len(relocations) == 1:
-		return in, p.bindRelocation(mem, in.Relative, relocations[0], end)
+		err := p.bindRelocation(&in, relocations[0], at)
+		return in, err
+	case in.Paged:
+		return in, errors.New("it names a page that the linker has already placed: give the object file")
 	case in.Relative:
 		return in, p.bindAddress(mem, end+mem.Disp)
 	}
@@ -138,8 +144,7 @@ func (p *Program) TableBytes() (size int) {
 // Length counts instructions as AlphaDev does: without returns, padding, landing pads and saves of registers.
 func (p *Program) Length() (length int) {
 	for _, in := range p.Code {
-		saves := in.Form.Class == "stack" && len(in.Args) == 1 && slices.Contains(p.ISA.C.Saved, in.Args[0].Reg)
-		if pads := in.Form.Class == "nop" && !in.Form.Implicit; in.Form.Flow != asm.Return && !pads && !saves {
+		if pads := in.Form.Class == "nop" && !in.Form.Implicit; in.Form.Flow != asm.Return && !pads && !p.ISA.Saves(in.Inst) {
 			length++
 		}
 	}

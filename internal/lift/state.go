@@ -49,6 +49,9 @@ func (s *state) entryReg(r asm.Reg) term.Vector {
 }
 
 func (s *state) SetReg(r asm.Reg, words term.Vector) {
+	if slices.Contains(s.call.Convention.Reserved, r.As(64)) {
+		s.violate(Convention, s.Pool().Bool(true), fmt.Sprintf("it writes %s, which the %s convention leaves to the platform", s.program.ISA.RegName(r.As(64)), s.call.Convention.Name))
+	}
 	s.regs[r.Whole()] = words
 	s.writers[r.Whole()] = append(s.writers[r.Whole()], s.pc)
 }

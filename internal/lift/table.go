@@ -60,21 +60,21 @@ func (p *Program) bindAddress(mem *asm.Mem, offset int64) error {
 	return nil
 }
 
-// bindRelocation resolves an operand that the linker will fill in. The instruction ends at end.
-func (p *Program) bindRelocation(mem *asm.Mem, relativeOperand bool, r elf.Rela64, end int64) error {
+// bindRelocation resolves an operand that the linker will fill in. The instruction starts at start.
+func (p *Program) bindRelocation(in *asm.Decoded, r elf.Rela64, start int64) error {
 	index := int(elf.R_SYM64(r.Info))
 	if index < 1 || index > len(p.object.symbols) {
 		return errors.New("its relocation names no symbol")
 	}
 	symbol := p.object.symbols[index-1]
-	relative, supported := p.ISA.Relocation(elf.R_TYPE64(r.Info))
+	bias, supported := p.ISA.Relocate(in, elf.R_TYPE64(r.Info), int(int64(r.Off)-start))
 	switch kind := elf.ST_TYPE(symbol.Info); {
 	case symbol.Section == elf.SHN_UNDEF || int(symbol.Section) >= len(p.object.file.Sections):
 		return fmt.Errorf("it uses %q, which this file does not define", symbol.Name)
 	case elf.ST_BIND(symbol.Info) == elf.STB_WEAK, kind > elf.STT_SECTION:
 		return fmt.Errorf("it uses %q, which the linker may replace: make it local", symbol.Name)
-	case !supported || relative != relativeOperand || mem.Disp != 0:
-		return fmt.Errorf("it reaches %q through relocation type %d: make the data local (static)", symbol.Name, elf.R_TYPE64(r.Info))
+	case !supported:
+		return fmt.Errorf("it uses an address as a number, or through a table (relocation type %d): make the data local (static), and address it relative to the code (-fPIE)", elf.R_TYPE64(r.Info))
 	}
 	home, err := p.object.section(symbol.Section)
 	if err != nil {
@@ -92,9 +92,7 @@ func (p *Program) bindRelocation(mem *asm.Mem, relativeOperand bool, r elf.Rela6
 		}
 		t.start, t.size = max(named, 0)/entry*entry, entry
 	}
-	if relative {
-		offset += end - int64(r.Off)
-	}
-	p.bind(mem, t, offset)
+	mem, _ := in.Memory()
+	p.bind(mem, t, offset+bias)
 	return nil
 }

@@ -102,6 +102,8 @@ type Figures struct {
 	Bytes       int           `json:"bytes"`
 	Throughput  *bench.Timing `json:"throughput,omitempty"`
 	Latency     *bench.Timing `json:"latency,omitempty"`
+	// Executed is the mean of the instructions that a call ran under QEMU, on random input.
+	Executed float64 `json:"executed_instructions,omitempty"`
 }
 
 // Kernel is a proved function in the run folder.

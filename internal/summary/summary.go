@@ -73,7 +73,8 @@ func Cycles(t *bench.Timing) string {
 // Table has a header, and a row for each result.
 func Table(results []rundir.Result) [][]string {
 	basis := map[rundir.Basis]string{rundir.Estimated: " (estimated)"}[results[0].Times]
-	rows := [][]string{{"kernel", "rules", "length", "whole", "bytes", "comparators", "throughput" + basis, "latency" + basis, "compiler's " + results[0].Objective, "gain", "found by"}}
+	timedBasis := map[bool]string{true: basis}[env.Objective(results[0].Objective).Timed()]
+	rows := [][]string{{"kernel", "rules", "length", "whole", "bytes", "comparators", "throughput" + basis, "latency" + basis, "compiler's " + results[0].Objective + timedBasis, "gain" + timedBasis, "found by"}}
 	for _, r := range results {
 		k, peer, gain := r.Kernel, "not run", "not run"
 		if r.Gain > 0 {
@@ -83,6 +84,12 @@ func Table(results []rundir.Result) [][]string {
 			r.Symbol, r.Rules, fmt.Sprint(k.Length), fmt.Sprint(k.WholeLength), fmt.Sprint(k.Bytes), fmt.Sprint(len(k.Network)),
 			Cycles(k.Throughput), Cycles(k.Latency), peer, gain, k.FoundBy,
 		})
+	}
+	if results[0].Kernel.Executed > 0 {
+		rows[0] = slices.Insert(rows[0], 4, "executed (QEMU)")
+		for i, r := range results {
+			rows[i+1] = slices.Insert(rows[i+1], 4, fmt.Sprintf("%.4g", r.Kernel.Executed))
+		}
 	}
 	return rows
 }
@@ -114,13 +121,13 @@ func Notes(results []rundir.Result) []string {
 		notes = append(notes, fmt.Sprintf("Nothing found beats the compiled network in %s for %s.", first.Objective, strings.Join(unbeaten, ", ")))
 	}
 	if slower != nil {
-		notes = append(notes, fmt.Sprintf("The compiled network is faster than %s: for speed, use optimize with --objective throughput.", strings.Join(slower, ", ")))
+		notes = append(notes, fmt.Sprintf("The compiled network is %s faster than %s: for speed, use optimize with --objective throughput.", first.Times, strings.Join(slower, ", ")))
 	}
 	return notes
 }
 
 func candidateTable(r rundir.Result) [][]string {
-	rows := [][]string{{"file", "Pareto front", "length", "bytes", "throughput (" + string(r.Times) + ")", "latency", "needs", "found by"}}
+	rows := [][]string{{"file", "Pareto front", "length", "bytes", "throughput (" + string(r.Times) + ")", "latency (" + string(r.Times) + ")", "needs", "found by"}}
 	row := func(file, pareto, needs string, f rundir.Figures) {
 		rows = append(rows, []string{file, pareto, fmt.Sprint(f.Length), fmt.Sprint(f.Bytes), Cycles(f.Throughput), Cycles(f.Latency), needs, f.FoundBy})
 	}

@@ -15,8 +15,13 @@ func (t *Term) Add(u *Term) *Term {
 		base, offset := a.Offset()
 		a, b = base, b.Like(offset+b.value)
 	}
-	if b.Is(0) {
+	switch {
+	case b.Is(0):
 		return a
+	case a.op == Sub && a.args[1] == b: // a page, plus the offset into it
+		return a.args[0]
+	case b.op == Sub && b.args[1] == a:
+		return b.args[0]
 	}
 	return a.pool.make(Add, a.Width(), 0, a, b)
 }

@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -28,9 +29,12 @@ func Find(t testing.TB, tool toolchain.Tool) string {
 }
 
 // Compiler returns the driver for x86-64.
-func Compiler(t testing.TB) toolchain.Compiler {
+func Compiler(t testing.TB) toolchain.Compiler { return CompilerFor(t, "x86_64") }
+
+// CompilerFor returns the driver for an architecture, by its GNU name.
+func CompilerFor(t testing.TB, arch string) toolchain.Compiler {
 	t.Helper()
-	compiler, err := toolchain.NewCompiler("", "x86_64")
+	compiler, err := toolchain.NewCompiler("", arch)
 	Must(t, err)
 	return compiler
 }
@@ -60,4 +64,18 @@ func Scale(variable string, quick int) int {
 		return n
 	}
 	return quick
+}
+
+// EdgeWord is a random word that often lies at the edge of a range.
+func EdgeWord(rng *rand.Rand) uint64 {
+	edges := []uint64{0, 1, 2, 7, 8, 15, 16, 31, 32, 33, 63, 64, 0x7f, 0x80, 0xff, 0x7fff, 0x8000, 0x7fffffff, 0x80000000, 0xffffffff, 1<<63 - 1, 1 << 63}
+	switch rng.IntN(5) {
+	case 0:
+		return edges[rng.IntN(len(edges))]
+	case 1:
+		return -edges[rng.IntN(len(edges))]
+	case 2:
+		return edges[rng.IntN(len(edges))]<<32 | edges[rng.IntN(len(edges))]&0xffffffff
+	}
+	return rng.Uint64()
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -15,18 +16,44 @@ const compileTimeout = 60 * time.Second
 type Compiler struct {
 	Path  string
 	Flags []string
+	// Arch is the GNU name, such as x86_64.
+	Arch string
+}
+
+func isNative(arch string) bool {
+	return runtime.GOOS == "linux" && arch == map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
+}
+
+// aimed tells clang the architecture, where that is not its own.
+func aimed(path, arch string) Compiler {
+	c := Compiler{Path: path, Arch: arch}
+	if !isNative(arch) && strings.Contains(filepath.Base(path), Clang.Name) {
+		c.Flags = []string{"--target=" + arch + "-linux-gnu"}
+	}
+	return c
+}
+
+// Compilers lists those of gcc and clang that are installed and write ELF for the architecture.
+func Compilers(arch string) (found []Compiler) {
+	for _, tool := range []Tool{map[bool]Tool{true: GCC, false: CrossGCC(arch)}[isNative(arch)], Clang} {
+		if path, err := tool.Find(""); err == nil {
+			found = append(found, aimed(path, arch))
+		}
+	}
+	return found
 }
 
 // NewCompiler finds a driver that writes ELF for the GNU architecture name, such as x86_64.
-// Only clang does that for a machine or system other than its own.
 func NewCompiler(choice, arch string) (Compiler, error) {
-	native := runtime.GOOS == "linux" && arch == map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
-	if native || choice != "" {
+	if isNative(arch) || choice != "" {
 		path, err := CC.Find(choice)
-		return Compiler{Path: path}, err
+		return aimed(path, arch), err
 	}
-	path, err := CC.Find(Clang.Name)
-	return Compiler{Path: path, Flags: []string{"--target=" + arch + "-linux-gnu"}}, err
+	if found := Compilers(arch); len(found) > 0 {
+		return found[0], nil
+	}
+	_, err := CrossGCC(arch).Find("")
+	return Compiler{}, err
 }
 
 // Run calls the driver in dir, or in the current folder if dir is empty.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,7 +37,12 @@ type Command struct {
 	Timeout time.Duration
 	// Usage, if set, receives what Run's child used.
 	Usage *syscall.Rusage
+	// SameISA marks a program that was built for the architecture that Whittle was.
+	SameISA bool
 }
+
+// emulatorVariable names the QEMU that Whittle itself runs under, where the kernel does not start that by itself.
+const emulatorVariable = "WHITTLE_QEMU"
 
 // ExitError reports a child that failed.
 type ExitError struct {
@@ -129,8 +135,14 @@ func (c Command) start(ctx context.Context, stdin io.Reader, stdout io.Writer) (
 	}
 	defer watched.Close()
 	cmd := exec.CommandContext(ctx, self, append([]string{strconv.Itoa(MemoryCap), c.Path}, c.Args...)...)
-	ch := &child{tool: filepath.Base(c.Path), cmd: cmd, lifeline: lifeline, stderr: cappedBuffer{limit: maxErrors}}
 	cmd.Args[0] = supervisorName
+	if qemu := os.Getenv(emulatorVariable); qemu != "" {
+		if c.SameISA {
+			cmd.Args = slices.Insert(cmd.Args, 2, qemu)
+		}
+		cmd.Path, cmd.Args = qemu, append([]string{qemu, "-0", supervisorName, self}, cmd.Args[1:]...)
+	}
+	ch := &child{tool: filepath.Base(c.Path), cmd: cmd, lifeline: lifeline, stderr: cappedBuffer{limit: maxErrors}}
 	cmd.Dir = c.Dir
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &ch.stderr

@@ -28,9 +28,30 @@ var (
 	Go    = Tool{Name: "go", Use: "proving Go exports", Debian: "golang-go", Brew: "go"}
 )
 
+// CrossGCC is gcc for another architecture, by its GNU name. Clang can stand in for it.
+func CrossGCC(arch string) Tool {
+	return Tool{Name: arch + "-linux-gnu-gcc", Flag: "--cc", Use: "building " + arch + " code", Debian: "gcc-" + strings.ReplaceAll(arch, "_", "-") + "-linux-gnu", Brew: "llvm"}
+}
+
+// QEMU is the emulator of an architecture's Linux programs. It runs only on Linux.
+func QEMU(arch string) Tool {
+	return Tool{Name: "qemu-" + arch, Use: "running " + arch + " code", Debian: "qemu-user"}
+}
+
+// FindMCA prefers the oldest llvm-mca that models the Neoverse cores.
+func FindMCA() (string, error) {
+	if path, err := MCA.Find(MCA.Name + "-19"); err == nil {
+		return path, nil
+	}
+	return MCA.Find("")
+}
+
 // Install says how to get the tool.
 func (t Tool) Install() string {
-	how := fmt.Sprintf("install it with `sudo apt-get install %s` or `brew install %s`", t.Debian, t.Brew)
+	how := fmt.Sprintf("install it with `sudo apt-get install %s`", t.Debian)
+	if t.Brew != "" {
+		how += fmt.Sprintf(" or `brew install %s`", t.Brew)
+	}
 	if t.Flag != "" {
 		how += ", or give its path with " + t.Flag
 	}

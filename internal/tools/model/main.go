@@ -43,7 +43,7 @@ func gamesOf(n int) (games []env.Game, err error) {
 		{"avx512", "icelake", env.Throughput}, {"avx512", "znver4", env.Throughput}, {"avx512", "icelake", env.Length},
 		{"scalar", "skylake", env.Comparators},
 	} {
-		cpu, err := bench.ParseCPU(setting.cpu)
+		cpu, err := bench.ParseCPU(amd64.ISA, setting.cpu)
 		if err != nil {
 			return nil, err
 		}

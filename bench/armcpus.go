@@ -1,0 +1,151 @@
+package bench
+
+import "github.com/whittle/whittle/asm/arm64"
+
+// The first three tables follow LLVM 19's models of their cores, and a test holds them to those.
+// LLVM models the M1 as the much older Cyclone, so that table is an approximation that nothing has checked.
+const (
+	neoverseN1Classes = `
+		alu        1 abc
+		move       1 abc
+		nop        0
+		branch     1 g
+		compare    1 abc
+		cmov       1 abc
+		shift      1 abc
+		mul        2 c
+		div        12 c c c c c
+		load       4 ef
+		loadpair   4 ef
+		store      1 ef
+		storepair  1 ef
+		vmove      2 mn
+		vminmax    2 mn
+		vpairwise  2 mn
+		vacross    3 n
+		vlogic     2 mn
+		vblendv    2 mn
+		vcompare   2 mn
+		vshift     2 n
+		vshuffle   2 mn
+		vpermute   2 mn
+		vpermute2  2 mn
+		transfer   3 c
+		untransfer 2 n
+		insert     5 c mn
+		vload      5 ef
+		vloadpair  5 ef ef | 7 ef ef
+		vstore     2 ef mn | 2 ef ef mn
+		vstorepair 2 ef mn | 3 ef ef ef ef mn mn`
+	neoverseV2Classes = `
+		alu        1 abcdij
+		move       0
+		nop        0
+		branch     1 gh
+		compare    1 abcd
+		cmov       1 abcdij
+		shift      1 abcdij
+		mul        2 cd
+		div        12 c c c c c
+		load       4 efk
+		loadpair   4 efk
+		store      1 ef
+		storepair  1 ef
+		vmove      2 mnop
+		vminmax    2 mnop
+		vpairwise  2 mnop
+		vacross    2 np
+		vlogic     2 mnop
+		vblendv    2 mnop
+		vcompare   2 mnop
+		vshift     2 np
+		vshuffle   2 mnop
+		vpermute   2 mn
+		vpermute2  2 mn
+		transfer   3 c
+		untransfer 2 mn mn
+		insert     5 c mnop
+		vload      6 efk
+		vloadpair  6 efk | 6 efk efk
+		vstore     2 ef mn
+		vstorepair 2 ef mn | 2 ef ef mn mn`
+	cortexA55Classes = `
+		alu        1 ab
+		move       1 ab
+		nop        0
+		branch     1 g
+		compare    1 ab
+		cmov       1 ab
+		shift      2 ab
+		mul        4 c
+		div        8 c c c c c
+		load       3 e
+		loadpair   4 e
+		store      1 f
+		storepair  1 f
+		vmove      1 mn | 1 m n
+		vminmax    2 mn | 4 m n
+		vpairwise  2 mn | 4 m n
+		vacross    4 m n
+		vlogic     1 mn | 1 m n
+		vblendv    2 mn | 4 m n
+		vcompare   2 mn | 2 m n
+		vshift     2 mn
+		vshuffle   2 mn | 4 m n
+		vpermute   2 mn | 4 m n
+		vpermute2  2 mn | 4 m n
+		transfer   3 mn
+		untransfer 3 mn
+		insert     3 mn
+		vload      3 e
+		vloadpair  5 e e | 6 e e e e e e
+		vstore     1 f
+		vstorepair 1 f`
+	appleM1Classes = `
+		alu        1 abcdij
+		move       0
+		nop        0
+		branch     1 ab
+		compare    1 abc
+		cmov       1 abc
+		shift      1 abcdij
+		mul        3 ij
+		div        8 i i
+		load       4 efk
+		loadpair   4 efk
+		store      1 fh
+		storepair  1 fh
+		vmove      0
+		vminmax    2 mnop
+		vpairwise  2 mnop
+		vacross    3 mnop
+		vlogic     2 mnop
+		vblendv    2 mnop
+		vcompare   2 mnop
+		vshift     2 mnop
+		vshuffle   2 mnop
+		vpermute   2 mnop
+		vpermute2  2 mnop
+		transfer   5 efk
+		untransfer 5 mn
+		insert     7 efk mnop
+		vload      5 efk
+		vloadpair  5 efk | 5 efk efk
+		vstore     1 fh
+		vstorepair 1 fh | 1 fh fh`
+)
+
+// The first is the one to assume.
+func armCPUs() []CPU {
+	cpu := func(c Costs, tune, groups, classes string) CPU {
+		c.Narrowest = 64
+		return CPU{Name: c.Name, ISA: arm64.ISA, LLVM: c.Name, Tune: "-mtune=" + tune, Costs: newCosts(c, groups, classes)}
+	}
+	return []CPU{
+		cpu(Costs{Name: "neoverse-n1", Width: 4, Window: 64, Call: 3, Forwarding: 4, Stall: 11}, "neoverse-n1", "abc c ef mn n", neoverseN1Classes),
+		// Compilers before 2023 know no nearer core.
+		cpu(Costs{Name: "neoverse-v2", Width: 8, Window: 160, Call: 2, Forwarding: 5, Stall: 11}, "neoverse-v1", "abcdij abcd c efk ef mnop mn np", neoverseV2Classes),
+		cpu(Costs{Name: "cortex-a55", Width: 2, Window: 16, InOrder: true, Call: 4, Forwarding: 4, Stall: 4}, "cortex-a55", "ab e f mn", cortexA55Classes),
+		cpu(Costs{Name: "apple-m1", Width: 8, Window: 200, Call: 2, Forwarding: 5, Stall: 8}, "generic", "abcdij abc efk fh mnop mn", appleM1Classes),
+	}
+}
