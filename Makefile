@@ -6,7 +6,7 @@ LINT    := bin/golangci-lint-$(LINT_VERSION)
 KERNEL  := runs/demo/sort5_i32/amd64-alphadev
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build demo test lint soak model results dist dist-check
+.PHONY: build demo test lint soak model results dist dist-check arm64-host-check
 
 build:
 	$(BUILD) -o bin/whittle ./cmd/whittle
@@ -58,3 +58,6 @@ dist:
 
 dist-check: dist
 	scripts/dist-check
+
+arm64-host-check:
+	scripts/arm64-host-check

@@ -36,7 +36,7 @@ const (
 		vload      5 ef
 		vloadpair  5 ef ef | 7 ef ef
 		vstore     2 ef mn | 2 ef ef mn
-		vstorepair 2 ef mn | 3 ef ef ef ef mn mn`
+		vstorepair 2 ef ef mn mn | 3 ef ef ef ef mn mn`
 	neoverseV2Classes = `
 		alu        1 abcdij
 		move       0
@@ -45,7 +45,7 @@ const (
 		compare    1 abcd
 		cmov       1 abcdij
 		shift      1 abcdij
-		mul        2 cd
+		mul        2 c
 		div        12 c c c c c
 		load       4 efk
 		loadpair   4 efk
@@ -145,7 +145,7 @@ func armCPUs() []CPU {
 		cpu(Costs{Name: "neoverse-n1", Width: 4, Window: 64, Call: 3, Forwarding: 4, Stall: 11}, "neoverse-n1", "abc c ef mn n", neoverseN1Classes),
 		// Compilers before 2023 know no nearer core.
 		cpu(Costs{Name: "neoverse-v2", Width: 8, Window: 160, Call: 2, Forwarding: 5, Stall: 11}, "neoverse-v1", "abcdij abcd c efk ef mnop mn np", neoverseV2Classes),
-		cpu(Costs{Name: "cortex-a55", Width: 2, Window: 16, InOrder: true, Call: 4, Forwarding: 4, Stall: 4}, "cortex-a55", "ab e f mn", cortexA55Classes),
+		cpu(Costs{Name: "cortex-a55", Width: 2, Window: 16, InOrder: true, Call: 4, Forwarding: 4, Stall: 4}, "cortex-a55", "ab c e f mn", cortexA55Classes),
 		cpu(Costs{Name: "apple-m1", Width: 8, Window: 200, Call: 2, Forwarding: 5, Stall: 8}, "generic", "abcdij abc efk fh mnop mn", appleM1Classes),
 	}
 }

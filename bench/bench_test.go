@@ -44,7 +44,7 @@ func TestFunctionsOfOneNameAreTimedApart(t *testing.T) {
 
 func TestTryCatchesWhatGoesWrong(t *testing.T) {
 	s := newStopwatch(t)
-	for want, code := range map[string]string{"segmentation": "mov 16(%rdi), %eax", "illegal": "ud2", "hangs": "jmp f", "not the sorted input": ""} {
+	for want, code := range map[string]string{"segmentation": "mov 16(%rdi), %eax", "illegal": "ud2", "hangs": "jmp f", "not the right one": ""} {
 		if err := s.Try(t.Context(), sort4, subject(t, code)); !errors.Is(err, ErrWrong) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/whittle/whittle/asm/amd64"
+	"github.com/whittle/whittle/asm/arm64"
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/rundir"
@@ -35,7 +36,10 @@ func TestMain(m *testing.M) {
 		makeRun("small", "alphadev", "sort5", task.I32),
 		makeRun("pixels", "avx2", "median9", task.U8), makeRun("words", "avx512", "median3,smallest3of8", task.I16),
 		makeRun("merge", "scalar", "merge2_3", task.U16), makeRun("floats", "scalar", "sort2,median5", task.F32),
-		makeRun("doubles", "avx2", "varsort4", task.F64), makeRun("rows", "avx512", "sort2,sort3", task.KV32))
+		makeRun("doubles", "avx2", "varsort4", task.F64), makeRun("rows", "avx512", "sort2,sort3", task.KV32),
+		makeRun("arm", "arm64-scalar", "sort2..sort5,median5", task.I32), makeRun("neon", "arm64-neon", "sort7,sort16", task.I32),
+		makeRun("arm-pixels", "arm64-neon", "median9", task.U8), makeRun("arm-words", "arm64-neon", "smallest3of8", task.I16),
+		makeRun("arm-floats", "arm64-neon", "median5", task.F32), makeRun("arm-doubles", "arm64-neon", "varsort4", task.F64))
 	if err != nil {
 		log.Panic(err)
 	}
@@ -45,11 +49,15 @@ func TestMain(m *testing.M) {
 func makeRun(name, rules, tasks string, of task.Type) error {
 	o := optimize.Options{Objective: env.Length, Search: optimize.Beam, BeamWidth: 10, Samples: 1, Seed: 1}
 	var errs [5]error
+	isa, cpu := amd64.ISA, "icelake"
+	if name, found := strings.CutPrefix(rules, "arm64-"); found {
+		isa, cpu, rules = arm64.ISA, "neoverse-n1", name
+	}
 	o.Tasks, errs[0] = task.ParseList(tasks, []task.Type{of})
-	o.Rules, errs[1] = env.ParseRules(amd64.ISA, rules, nil)
-	o.CPU, errs[2] = bench.ParseCPU(amd64.ISA, "icelake")
+	o.Rules, errs[1] = env.ParseRules(isa, rules, nil)
+	o.CPU, errs[2] = bench.ParseCPU(isa, cpu)
 	o.Z3, errs[3] = toolchain.Z3.Find("")
-	o.Compiler, errs[4] = toolchain.NewCompiler("", amd64.ISA.GNUName)
+	o.Compiler, errs[4] = toolchain.NewCompiler("", isa.GNUName)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
@@ -64,6 +72,7 @@ func makeRun(name, rules, tasks string, of task.Type) error {
 var (
 	kindRuns = []string{"pixels", "words", "merge", "floats", "doubles", "rows"}
 	allRuns  = append([]string{"scalar", "avx2", "avx512", "wide"}, kindRuns...)
+	armRuns  = []string{"arm", "neon", "arm-pixels", "arm-words", "arm-floats", "arm-doubles"}
 )
 
 func prepare(t *testing.T, o Options, names ...string) (*Bundle, error) {

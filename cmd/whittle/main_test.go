@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -30,6 +31,18 @@ func TestScripts(t *testing.T) {
 		},
 		Condition: func(name string) (bool, error) { return name == "timing" && host.Runs("amd64"), nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// only PROGRAM... leaves just those on the PATH, and the C compiler in $CC.
+			"only": func(ts *testscript.TestScript, _ bool, programs []string) {
+				ts.Check(os.Mkdir(ts.MkAbs("only"), 0o755))
+				for _, program := range programs {
+					path, err := exec.LookPath(program)
+					ts.Check(cmp.Or(err, os.Symlink(path, ts.MkAbs("only/"+program))))
+				}
+				cc, err := exec.LookPath("cc")
+				ts.Check(err)
+				ts.Setenv("CC", cc)
+				ts.Setenv("PATH", ts.MkAbs("only"))
+			},
 			// exits CODE ARGS... runs whittle, and wants that exit code. With --json it wants one object too.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				code, exit := 0, &exec.ExitError{}

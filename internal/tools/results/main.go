@@ -31,6 +31,7 @@ var sections = []struct {
 	{"throughput", lab.throughput}, {"avx2", lab.avx2}, {"latency", lab.latency}, {"i64", lab.wide}, {"comparators", lab.comparators},
 	{"train", lab.train}, {"lengths", lab.lengths}, {"learning", lab.learning}, {"verify", lab.verify}, {"go", lab.goExport},
 	{"tasks", lab.tasks}, {"medians", lab.medians}, {"varsort", lab.varsort}, {"filter", lab.filter},
+	{"arm64", lab.armLengths}, {"neon", lab.neon}, {"transfer", lab.transfer},
 }
 
 func main() {
