@@ -5,8 +5,9 @@ LINT_VERSION := v2.15.0
 LINT    := bin/golangci-lint-$(LINT_VERSION)
 KERNEL  := runs/demo/sort5_i32/amd64-alphadev
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+TEST_TOOLS := z3 cc gcc clang llvm-mca-19 qemu-x86_64 qemu-aarch64 aarch64-linux-gnu-gcc
 
-.PHONY: build demo test lint soak model results dist dist-check arm64-host-check
+.PHONY: build demo test test-consumers lint soak model results dist dist-check arm64-host-check
 
 build:
 	$(BUILD) -o bin/whittle ./cmd/whittle
@@ -19,8 +20,13 @@ demo:
 	bin/demo
 
 test:
-	@scripts/need z3 cc gcc c++ clang llvm-mca-19 cargo qemu-x86_64 qemu-aarch64 aarch64-linux-gnu-gcc
-	go test ./...
+	@scripts/need $(TEST_TOOLS)
+	go test -short ./...
+
+# Builds and runs a program against each export format.
+test-consumers:
+	@scripts/need $(TEST_TOOLS) c++ cargo
+	go test -timeout 30m ./export
 
 lint: $(LINT)
 	go vet ./...

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/asm/amd64"
@@ -76,7 +75,7 @@ func requireProved(t *testing.T, c Config, end Game, rng *rand.Rand) {
 	testkit.Must(t, err)
 	program, err := lift.Read(isa, object, "f")
 	testkit.Must(t, err)
-	report, err := verifier.Verifier{Timeout: 30 * time.Second, Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
+	report, err := verifier.Verifier{Z3: testkit.Find(t, toolchain.Z3), Convention: convention}.Verify(t.Context(), program, c.Task)
 	if err != nil || report.Verdict != verifier.Proved || !c.Rules.Allows(c.Task.Type, end.Body().Code, program.Needs()) {
 		t.Fatalf("%s under %s: %+v, %+v, %v\n%s", c.Task.Symbol(), c.Rules.Name, report, report.Refutation, err, source.String())
 	}

@@ -32,6 +32,9 @@ func consume(t *testing.T, o Options, names ...string) (dir string) {
 	if !host.Runs("amd64") {
 		t.Skip("the consumers are x86-64 Linux programs")
 	}
+	if testing.Short() {
+		t.Skip("`make test-consumers` builds the consumers")
+	}
 	t.Parallel()
 	return write(t, o, names...)
 }

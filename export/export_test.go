@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/whittle/whittle/asm/amd64"
@@ -21,7 +22,7 @@ import (
 	"github.com/whittle/whittle/task"
 )
 
-// runs holds the run folders that the tests export. Between them they have spills, tables, masks and every level of CPU.
+// runs holds the run folders that the tests export.
 var runs string
 
 func TestMain(m *testing.M) {
@@ -30,20 +31,47 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(runs)
-	err = errors.Join(
-		makeRun("scalar", "scalar", "sort2..sort5,sort16", task.I32), makeRun("avx2", "avx2", "sort4,sort7", task.I32),
-		makeRun("avx512", "avx512", "sort7,sort16", task.I32), makeRun("wide", "avx512", "sort2,sort7", task.U64),
-		makeRun("small", "alphadev", "sort5", task.I32),
-		makeRun("pixels", "avx2", "median9", task.U8), makeRun("words", "avx512", "median3,smallest3of8", task.I16),
-		makeRun("merge", "scalar", "merge2_3", task.U16), makeRun("floats", "scalar", "sort2,median5", task.F32),
-		makeRun("doubles", "avx2", "varsort4", task.F64), makeRun("rows", "avx512", "sort2,sort3", task.KV32),
-		makeRun("arm", "arm64-scalar", "sort2..sort5,median5", task.I32), makeRun("neon", "arm64-neon", "sort7,sort16", task.I32),
-		makeRun("arm-pixels", "arm64-neon", "median9", task.U8), makeRun("arm-words", "arm64-neon", "smallest3of8", task.I16),
-		makeRun("arm-floats", "arm64-neon", "median5", task.F32), makeRun("arm-doubles", "arm64-neon", "varsort4", task.F64))
-	if err != nil {
-		log.Panic(err)
-	}
 	m.Run()
+}
+
+type recipe struct {
+	rules, tasks string
+	of           task.Type
+}
+
+// Between them, these runs have spills, tables, masks and every level of CPU.
+var recipes = map[string]recipe{
+	"scalar":      {"scalar", "sort2..sort5,sort16", task.I32},
+	"avx2":        {"avx2", "sort4,sort7", task.I32},
+	"avx512":      {"avx512", "sort7,sort16", task.I32},
+	"wide":        {"avx512", "sort2,sort7", task.U64},
+	"small":       {"alphadev", "sort5", task.I32},
+	"pixels":      {"avx2", "median9", task.U8},
+	"words":       {"avx512", "median3,smallest3of8", task.I16},
+	"merge":       {"scalar", "merge2_3", task.U16},
+	"floats":      {"scalar", "sort2,median5", task.F32},
+	"doubles":     {"avx2", "varsort4", task.F64},
+	"rows":        {"avx512", "sort2,sort3", task.KV32},
+	"arm":         {"arm64-scalar", "sort2..sort5,median5", task.I32},
+	"neon":        {"arm64-neon", "sort7,sort16", task.I32},
+	"arm-pixels":  {"arm64-neon", "median9", task.U8},
+	"arm-words":   {"arm64-neon", "smallest3of8", task.I16},
+	"arm-floats":  {"arm64-neon", "median5", task.F32},
+	"arm-doubles": {"arm64-neon", "varsort4", task.F64},
+}
+
+var making sync.Mutex
+
+// runNamed makes a run on first use.
+func runNamed(t *testing.T, name string) string {
+	t.Helper()
+	making.Lock()
+	defer making.Unlock()
+	path := filepath.Join(runs, name)
+	if _, err := os.Stat(path); err != nil && recipes[name].tasks != "" {
+		testkit.Must(t, makeRun(name, recipes[name].rules, recipes[name].tasks, recipes[name].of))
+	}
+	return path
 }
 
 func makeRun(name, rules, tasks string, of task.Type) error {
@@ -78,7 +106,7 @@ var (
 func prepare(t *testing.T, o Options, names ...string) (*Bundle, error) {
 	t.Helper()
 	for _, name := range names {
-		o.Runs = append(o.Runs, filepath.Join(runs, name))
+		o.Runs = append(o.Runs, runNamed(t, name))
 	}
 	o.Z3 = testkit.Find(t, toolchain.Z3)
 	return Prepare(t.Context(), o)
@@ -143,7 +171,7 @@ func TestTamperedRunsAreRefused(t *testing.T) {
 		"is damaged":           {folder + "result.json", "{", "["},
 	} {
 		run := t.TempDir()
-		testkit.Must(t, os.CopyFS(run, os.DirFS(filepath.Join(runs, "small"))))
+		testkit.Must(t, os.CopyFS(run, os.DirFS(runNamed(t, "small"))))
 		testkit.Write(t, run, edit[0], strings.Replace(read(t, run, edit[0]), edit[1], edit[2], 1))
 		if _, err := prepare(t, Options{Runs: []string{run}, Format: "gas", Out: t.TempDir()}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
