@@ -15,7 +15,8 @@ const (
 	layerBeamWidth = 1500
 	placementWidth = 24
 	keptPlacements = 3
-	laneShare      = 0.8 // of the timeout
+	// The shares of the timeout at which the search for layers ends, and then their placing.
+	layerShare, laneShare = 0.6, 0.9
 )
 
 // searchLanes finds shallow networks, and lays each out across lanes in every frame.
@@ -24,9 +25,11 @@ func (j *job) searchLanes(guide models.Backend) {
 	if !config.HasLanes() && j.Objective != env.Latency || j.Search == PPO && j.BeamWidth == 0 {
 		return
 	}
+	layerBudget, cancel := j.within(layerShare)
+	defer cancel()
+	networks := j.searchLayers(layerBudget, guide)
 	budget, cancel := j.within(laneShare)
 	defer cancel()
-	networks := j.searchLayers(budget, guide)
 	var ends []env.Game
 	for _, e := range networks {
 		ends, j.candidates = append(ends, e.End), append(j.candidates, fromEpisode(e))

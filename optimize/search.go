@@ -44,7 +44,7 @@ func (j *job) search(ctx context.Context) error {
 	game, archive := env.New(j.config(j.task)), &agent.Archive[env.Game]{Size: archiveSize + j.Samples}
 	share := 1.0
 	if j.Objective.Timed() || j.config(j.task).HasLanes() {
-		share = 0.5 // the rest is for the lanes and the stopwatch
+		share = 0.4 // the rest is for the lanes and the stopwatch
 	}
 	beam := agent.Beam[env.Game]{}
 	switch j.Search {
