@@ -2,6 +2,8 @@ package asm
 
 import (
 	"debug/elf"
+	"errors"
+	"fmt"
 	"regexp"
 )
 
@@ -61,9 +63,22 @@ type ISA struct {
 	Properties string
 	// LiteralPools says that constants must lie close behind their function.
 	LiteralPools bool
+	// Menu lists the scalar instructions of one width, with the given immediates where they fit. Those that spare a copy come first.
+	Menu func(bits int, constants, shifts []int64) []Choice
+	// LoadConstant sets a register to a number, and Load to some bytes. Both clear the rest of it.
+	LoadConstant func(r Reg, value uint64) []Inst
+	Load, Store  func(r Reg, place Operand) Inst
+	// Reform returns the same operation with memory for a register, or the reverse, if the ISA has that.
+	Reform func(in Inst, args []Operand) (Inst, bool)
+	// Operand names a register in GNU C's inline assembly, and Constraint asks for that very register.
+	Operand    func(name string, bits int) string
+	Constraint func(r Reg) string
 	// Unframe recovers the body of a function under the C convention, if it has the shape of one.
 	Unframe func(code []Inst, s Signature) (Body, error)
 }
+
+// ErrFloatingPoint is why a decoder refuses such an instruction.
+var ErrFloatingPoint = errors.New("floating-point arithmetic is not supported: give a function on integers")
 
 // FileShape is the size of a register file.
 type FileShape struct{ Count, Words int }
@@ -87,7 +102,12 @@ type Decoded struct {
 type Names struct {
 	Label    func(target int) string
 	Constant func(data string) string
+	// Tables goes before the name of each table in decoded code.
+	Tables string
 }
+
+// Table names the place in a table that an operand of decoded code refers to.
+func (n Names) Table(m Mem) string { return fmt.Sprintf("%stable%d%+d", n.Tables, m.Symbol, m.Disp) }
 
 // Convention is a calling convention.
 type Convention struct {

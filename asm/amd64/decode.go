@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ const maxInstBytes = 15
 // fixedEncodings are instructions that x86asm gets wrong: it takes endbr64 for a lone prefix,
 // and reads a ModRM byte after vzeroupper, which has none.
 var fixedEncodings = map[string][]byte{"endbr64": {0xf3, 0x0f, 0x1e, 0xfa}, "vzeroupper": {0xc5, 0xf8, 0x77}}
+
+var floatingPoint = regexp.MustCompile(`^(V?(CVT|F|U?COMIS)|V?(ADD|SUB|MUL|DIV|SQRT|MIN|MAX|CMP|ROUND|RCP|RSQRT)[SP][SD](_XMM)?$)`)
 
 // decode reads one instruction. x86asm names it and its operands; the layout of the bytes is
 // checked here, because x86asm accepts encodings that the CPU does not.
@@ -36,6 +39,9 @@ func decode(code []byte) (asm.Decoded, error) {
 	}
 	decoded, err := convert(raw, parseEncoding(code[:raw.Len]))
 	if err != nil {
+		if floatingPoint.MatchString(raw.Op.String()) {
+			err = asm.ErrFloatingPoint
+		}
 		return asm.Decoded{}, fmt.Errorf("unsupported instruction `%s`: %w", x86asm.GNUSyntax(raw, 0, nil), err)
 	}
 	return decoded, nil

@@ -38,6 +38,17 @@ var ISA = &asm.ISA{
 	ExtendResult: extendResult,
 	Unwind:       unwind,
 	Unframe:      unframe,
+	Menu:         menu,
+	LoadConstant: loadConstant,
+	Load:         load,
+	Store: func(r asm.Reg, place asm.Operand) asm.Inst {
+		return Inst("mov", place, asm.R(r.As(int(place.Mem.Bits))))
+	},
+	Reform: func(in asm.Inst, args []asm.Operand) (asm.Inst, bool) { return find(in.Form.Name, args) },
+	Operand: func(name string, bits int) string {
+		return "%" + map[int]string{8: "b", 16: "w", 32: "k", 64: "q"}[bits] + "[" + name + "]"
+	},
+	Constraint: func(r asm.Reg) string { return map[int32]string{rax: "a", rcx: "c", rdx: "d"}[r.Num] },
 	// The note marks the object as fit for indirect branch tracking and a shadow stack.
 	Properties: "\t.section .note.gnu.property,\"a\"\n\t.p2align 3\n\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000002, 4, 3, 0\n",
 }
@@ -65,7 +76,7 @@ var predicates = []asm.Reg{predicate(1), predicate(2), predicate(3), predicate(4
 // Vector registers from 16 up are in no Free list: the VEX-only instructions cannot name them.
 var systemV = &asm.Convention{
 	Name:       "System V",
-	Args:       generals(rdi, rsi, rdx),
+	Args:       generals(rdi, rsi, rdx, rcx, r8, r9),
 	Results:    results,
 	Free:       slices.Concat(generals(rax, rcx, rdx, rsi, r8, r9, r10, r11, rbx, rbp, r12, r13, r14, r15), vectorsFrom(0), predicates),
 	Saved:      generals(rbx, rbp, r12, r13, r14, r15),

@@ -54,7 +54,7 @@ func formatOperand(arg asm.Operand, names asm.Names) string {
 	case mem.Constant != "":
 		return names.Constant(mem.Constant) + "(%rip)"
 	case mem.Symbol != 0 && !mem.Base.Valid() && !mem.Index.Valid():
-		return fmt.Sprintf("data%+d(%%rip)", mem.Disp)
+		return names.Table(mem) + "(%rip)"
 	default:
 		var text string
 		if mem.Base.Valid() {
@@ -64,6 +64,8 @@ func formatOperand(arg asm.Operand, names asm.Names) string {
 			text += fmt.Sprintf(",%s,%d", regName(mem.Index), mem.Scale)
 		}
 		switch {
+		case mem.Symbol != 0:
+			return names.Table(mem) + "(" + text + ")"
 		case text == "":
 			return fmt.Sprint(mem.Disp)
 		case mem.Disp == 0:

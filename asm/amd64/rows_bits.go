@@ -7,7 +7,7 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
-func bitRows() []row { return slices.Concat(shiftRows(), countRows(), bmiRows()) }
+func bitRows() []row { return slices.Concat(shiftRows(), countRows(), bmiRows(), crcRows()) }
 
 // count reads a shift count as the CPU does: modulo 64 for 64-bit operands, otherwise modulo 32.
 func (x exec) count(i int) *term.Term {
@@ -72,6 +72,20 @@ func shiftRows() []row {
 		shift("ror", single, anySize, fC|fO, func(x exec, a, n *term.Term) shifted {
 			r := rotateLeft(a, n.Neg())
 			return shifted{r, r.Sign(), r.Sign().Xor(r.Bit(x.size - 2))}
+		}),
+		shift("rcl", "+r/m i", longUp, fC|fO, func(x exec, a, n *term.Term) shifted {
+			c := x.Flag(carry)
+			for count, _ := n.Value(); count > 0; count-- {
+				a, c = a.Extract(0, x.size-1).Concat(c), a.Sign()
+			}
+			return shifted{a, c, a.Sign().Xor(c)}
+		}),
+		shift("rcr", "+r/m i", longUp, fC|fO, func(x exec, a, n *term.Term) shifted {
+			c := x.Flag(carry)
+			for count, _ := n.Value(); count > 0; count-- {
+				a, c = c.Concat(a.Extract(1, x.size-1)), a.Bit(0)
+			}
+			return shifted{a, c, a.Sign().Xor(a.Bit(x.size - 2))}
 		}),
 		shift("shld", double, longUp, fAll, func(x exec, a, n *term.Term) shifted {
 			r := a.Shl(n).Or(x.get(1).ShrU(rest(n)))
@@ -197,5 +211,24 @@ func bmiRows() []row {
 			}
 			return result
 		}),
+	}
+}
+
+// crcRows are steps of CRC-32C. Their size is that of the data.
+func crcRows() []row {
+	const reflectedPolynomial = 0x82f63b78
+	step := func(x exec) {
+		state := x.get(0).Extract(0, 32)
+		for _, data := range (term.Vector{x.get(1)}).Lanes(min(32, x.size)) {
+			state = state.Xor(data.ZeroExtend(32))
+			for range data.Width() {
+				state = state.ShrU(state.Like(1)).Xor(state.Bit(0).Ite(state.Like(reflectedPolynomial), state.Like(0)))
+			}
+		}
+		x.set(0, state.ZeroExtend(max(32, x.size)))
+	}
+	return []row{
+		{name: "crc32", shapes: "+r32 r/m", sizes: []int{8, 16, 32}, class: "mul", feature: "sse4.2", meaning: step},
+		{name: "crc32", shapes: "+r r/m", sizes: quadOnly, class: "mul", feature: "sse4.2", meaning: step},
 	}
 }

@@ -174,15 +174,23 @@ func (f *form) memoryBits() int {
 	return 0
 }
 
-// Inst builds an instruction from its Intel mnemonic and operands. It panics if the table has no such form.
-func Inst(name string, args ...asm.Operand) asm.Inst {
+func find(name string, args []asm.Operand) (asm.Inst, bool) {
 	for _, f := range matching(name, args) {
 		in := asm.Inst{Form: &f.Form, Args: args}
 		if mem, _ := in.Memory(); mem == nil || int(mem.Bits) == f.memoryBits() {
-			return in
+			return in, true
 		}
 	}
-	panic(fmt.Sprintf("amd64: no form of %s takes %+v", name, args))
+	return asm.Inst{}, false
+}
+
+// Inst builds an instruction from its Intel mnemonic and operands. It panics if the table has no such form.
+func Inst(name string, args ...asm.Operand) asm.Inst {
+	in, ok := find(name, args)
+	if !ok {
+		panic(fmt.Sprintf("amd64: no form of %s takes %+v", name, args))
+	}
+	return in
 }
 
 // needsEVEX reports whether only the EVEX encoding can express the instruction.

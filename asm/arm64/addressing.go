@@ -33,10 +33,10 @@ func based(offset span, width int, access asm.Access, spelling string) field {
 			more, fitsToo := offset.put(op.Mem.Disp)
 			return word | more, fits && fitsToo && !op.Mem.Index.Valid() && int(op.Mem.Bits) == width
 		},
-		print: func(op asm.Operand, _ asm.Names) string {
+		print: func(op asm.Operand, names asm.Names) string {
 			switch mem := op.Mem; {
 			case mem.Symbol != 0:
-				return fmt.Sprintf("[%s, :lo12:table%d+%d]", regName(mem.Base), mem.Symbol, mem.Disp)
+				return fmt.Sprintf("[%s, :lo12:%s]", regName(mem.Base), names.Table(mem))
 			case mem.Disp == 0 && spelling == plainOffset:
 				return "[" + regName(mem.Base) + "]"
 			}
@@ -127,7 +127,7 @@ func literal(width int, access asm.Access, distance ...span) field {
 			return names.Constant(op.Mem.Constant)
 		}
 		if op.Mem.Symbol != 0 {
-			return fmt.Sprintf("table%d+%d", op.Mem.Symbol, op.Mem.Disp)
+			return names.Table(op.Mem)
 		}
 		return fmt.Sprintf(".%+d", op.Mem.Disp+instBytes)
 	}

@@ -36,8 +36,17 @@ var ISA = &asm.ISA{
 	ExtendResult:    extendResult,
 	Unwind:          unwind,
 	Unframe:         unframe,
-	LandingPad:      Inst("bti c"),
-	LiteralPools:    true,
+	Menu:            menu,
+	LoadConstant:    loadConstant,
+	Load:            load,
+	Store:           Store,
+	Reform:          func(asm.Inst, []asm.Operand) (asm.Inst, bool) { return asm.Inst{}, false },
+	Operand: func(name string, bits int) string {
+		return "%" + regName(general(0, max(32, bits)))[:1] + "[" + name + "]"
+	},
+	Constraint:   func(asm.Reg) string { return "r" },
+	LandingPad:   Inst("bti c"),
+	LiteralPools: true,
 	// The note marks the object as fit for branch target identification and signed return addresses.
 	Properties: "\t.section .note.gnu.property,\"a\"\n\t.p2align 3\n\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000000, 4, 3, 0\n",
 }
@@ -52,7 +61,7 @@ func registers(of func(num, bits int) asm.Reg, bits, first, last int) (regs []as
 // So many registers need no saving that no other is ever assigned.
 var aapcs64 = &asm.Convention{
 	Name:       "AAPCS64",
-	Args:       registers(general, 64, 0, 2),
+	Args:       registers(general, 64, 0, 7),
 	Results:    map[asm.File]asm.Reg{asm.General: general(0, 64), asm.Vector: vector(0, 128)},
 	Free:       slices.Concat(registers(general, 64, 0, 17), registers(vector, 128, 0, 7), registers(vector, 128, 16, 31)),
 	Saved:      slices.Concat(registers(general, 64, 19, link), registers(vector, 64, 8, 15)),

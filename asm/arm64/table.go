@@ -126,6 +126,8 @@ func decode(code []byte) (asm.Decoded, error) {
 		return asm.Decoded{}, fmt.Errorf("the word %#08x is no instruction that Whittle knows", word)
 	case raw.Op == arm64asm.BL || raw.Op == arm64asm.BLR:
 		return asm.Decoded{}, errors.New("calls are not supported: give a leaf function, with its helpers inlined")
+	case strings.HasPrefix(raw.Op.String(), "F") || strings.HasSuffix(raw.Op.String(), "CVTF"):
+		return asm.Decoded{}, fmt.Errorf("unsupported instruction `%s`: %w", strings.TrimSpace(arm64asm.GNUSyntax(raw)), asm.ErrFloatingPoint)
 	default:
 		return asm.Decoded{}, fmt.Errorf("unsupported instruction `%s`: this form is not in Whittle's table; docs/arm64.md lists what is", strings.TrimSpace(arm64asm.GNUSyntax(raw)))
 	}
@@ -136,7 +138,7 @@ func format(in asm.Inst, names asm.Names) string {
 	var operands []string
 	for i, arg := range in.Args {
 		if f.fields[i].Kind == asm.Immediate && arg.Kind == asm.Memory {
-			operands = append(operands, fmt.Sprintf(":lo12:table%d+%d", arg.Mem.Symbol, arg.Mem.Disp))
+			operands = append(operands, ":lo12:"+names.Table(arg.Mem))
 		} else if text := f.fields[i].print(arg, names); text != "" {
 			operands = append(operands, text)
 		}

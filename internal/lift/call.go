@@ -16,6 +16,11 @@ type Call struct {
 	Args        []Argument
 	// Result is the register file of the value returned, or zero.
 	Result asm.File
+	// ResultBits is the width of that value, if it is not Bits.
+	ResultBits int
+	// Pool, if set, is shared with other runs, and with it every variable but the addresses of tables, whose names end in Tag.
+	Pool *term.Pool
+	Tag  string
 	// Recode, if set, turns each input into the bits in memory, and those into each output. It is its own inverse.
 	Recode func(*term.Term) *term.Term
 	// Unroll is the most backward jumps that one path may take.
@@ -28,7 +33,7 @@ type Call struct {
 func OnArray(convention *asm.Convention, length, bits int) Call {
 	return Call{
 		Convention: convention, Bits: bits, Align: bits / 8,
-		Buffers: []Buffer{{"the array", length, asm.Read | asm.Write}}, Args: []Argument{{Kind: ToBuffer}},
+		Buffers: []Buffer{{Name: "the array", Length: length, Access: asm.Read | asm.Write}}, Args: []Argument{{Kind: ToBuffer}},
 	}
 }
 
@@ -37,12 +42,19 @@ type Buffer struct {
 	Name   string
 	Length int
 	Access asm.Access
+	// If Align is set, the address is Phase more than a multiple of it, whatever Call.Align says.
+	Align, Phase int
 }
 
 // Argument is a number, or a pointer.
 type Argument struct {
 	Kind  ArgumentKind
 	Value int
+	// Offset is where a ToBuffer points within the buffer, in bytes.
+	Offset int
+	// An Integer has Bits bits, which the caller has extended to Clean bits. The rest are unset.
+	Bits, Clean int
+	Signed      bool
 }
 
 // ArgumentKind says what an argument's Value means.
@@ -53,6 +65,7 @@ const (
 	Number   ArgumentKind = iota
 	ToBuffer              // it points at the buffer of that index
 	ToList                // it points at a read-only list of every buffer's address, less that many bytes
+	Integer               // it is the input variable of that index
 )
 
 // Obligation is a kind of thing that a right kernel never does wrong.
@@ -72,6 +85,8 @@ type Violation struct {
 	When       *term.Term
 	At         int // the instruction to blame
 	Detail     string
+	// Indexed marks an index that leaves its array or table, and Global a write to the program's own data.
+	Indexed, Global bool
 }
 
 // Source is where a variable's value comes from.
@@ -90,6 +105,8 @@ type Variable struct {
 	Align, Phase uint64
 	What         string
 	At           int // the first instruction to use it
+	// Global marks the program's own data, which may change.
+	Global bool
 }
 
 // Outcome is all that a program does, as terms over its variables.
@@ -104,10 +121,22 @@ type Outcome struct {
 	Violations []Violation
 	// Overrun holds where a path needs more than Call.Unroll backward jumps.
 	Overrun *term.Term
+	// OverrunAt is an instruction of such a loop.
+	OverrunAt int
+	// Args are the arguments as passed, and Reach says how far each buffer is used.
+	Args  term.Vector
+	Reach []Reach
 	// Branches and Addresses are the terms that steer control and memory accesses.
 	Branches, Addresses []*term.Term
 	// Stores names the last instruction to write each output, or -1.
 	Stores []int
+}
+
+// Reach is the end of the furthest access to a buffer. Furthest holds where that happens, and Any where any access does.
+type Reach struct {
+	End           int64
+	Furthest, Any *term.Term
+	At            int
 }
 
 // ErrTooHard reports a program that may be right, but is past what can be followed.

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -53,9 +54,10 @@ func (r *run) enter() *state {
 	for i, arg := range call.Args {
 		args[i] = s.argument(arg)
 	}
+	r.out.Args = args
 	r.firstTable = len(r.regions)
 	for i, t := range r.program.tables {
-		r.addRegion(fmt.Sprint("table", i), "the data in "+t.section.Name, t.size, t.alignment(), 0)
+		r.addRegion(fmt.Sprint("table", i, call.Tag), "the data in "+t.section.Name, t.size, t.alignment(), 0)
 	}
 	for i, arg := range args {
 		if at := call.Convention.ArgsAt; at != 0 {
@@ -70,7 +72,8 @@ func (r *run) enter() *state {
 
 func (s *state) addBuffer(index int, b Buffer) {
 	bytes, region := s.call.Bits/8, len(s.regions)
-	s.addRegion(fmt.Sprint("array", index), b.Name, int64(b.Length*bytes), uint64(s.call.Align), 0)
+	s.addRegion(fmt.Sprint("array", index), b.Name, int64(b.Length*bytes), uint64(cmp.Or(b.Align, s.call.Align)), uint64(b.Phase))
+	s.out.Reach = append(s.out.Reach, Reach{Furthest: s.Pool().Bool(false), Any: s.Pool().Bool(false)})
 	if b.Access&asm.Write != 0 {
 		s.regions[region].stores = slices.Repeat([]int{-1}, b.Length)
 	}
@@ -88,7 +91,13 @@ func (s *state) addBuffer(index int, b Buffer) {
 func (s *state) argument(arg Argument) *term.Term {
 	switch buffers := s.regions[1:][:len(s.call.Buffers)]; arg.Kind {
 	case ToBuffer:
-		return buffers[arg.Value].base
+		return buffers[arg.Value].base.Plus(int64(arg.Offset))
+	case Integer:
+		value := s.variable(fmt.Sprint("arg", arg.Value), arg.Bits, Variable{Source: Input}).Extend(arg.Clean, arg.Signed)
+		if arg.Clean == 64 {
+			return value
+		}
+		return s.unset(fmt.Sprint("upper", arg.Value), 64-arg.Clean, fmt.Sprint("the bits above argument ", arg.Value+1)).Concat(value)
 	case ToList:
 		for i, b := range buffers {
 			s.cells[cell{len(s.regions), int64(i)}] = b.base.Plus(-int64(arg.Value))
@@ -109,6 +118,6 @@ func (s *state) collect() {
 	if s.call.Result != 0 {
 		r := s.call.Convention.Results[s.call.Result]
 		writers := append([]int{-1}, s.writers[r.Whole()]...)
-		out.Output, out.Stores = append(out.Output, s.recode(s.Reg(r)[0].Extract(0, bits))), append(out.Stores, writers[len(writers)-1])
+		out.Output, out.Stores = append(out.Output, s.recode(s.Reg(r)[0].Extract(0, cmp.Or(s.call.ResultBits, bits)))), append(out.Stores, writers[len(writers)-1])
 	}
 }

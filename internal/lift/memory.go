@@ -2,6 +2,7 @@ package lift
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/whittle/whittle/internal/term"
 )
@@ -47,7 +48,7 @@ func (s *state) entryCell(c cell) *term.Term {
 		if data, fixed := s.program.tables[c.region-s.firstTable].constant(8*c.index+i, 1); fixed {
 			value = value.Splice(8*int(i), s.Pool().Const(8, uint64(data[0])))
 		} else {
-			value = value.Splice(8*int(i), s.unset(name, 64, "data that is not in a read-only section").Extract(8*int(i), 8))
+			value = value.Splice(8*int(i), s.variable(name, 64, Variable{Source: Unset, What: "data that is not in a read-only section", At: s.pc, Global: true}).Extract(8*int(i), 8))
 		}
 	}
 	return value
@@ -112,8 +113,10 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 		outside := p.offset.Less(p.offset.Like(uint64(first)), true).Or(p.offset.Like(uint64(last)).Less(p.offset, true))
 		offset, constant := p.offset.Value()
 		if !outside.Is(0) {
-			s.violate(Memory, p.when.And(outside), s.describeOverrun(p, verb, bits))
+			global := writes && p.region >= s.firstTable
+			s.record(Violation{Obligation: Memory, When: p.when.And(outside), Detail: s.describeOverrun(p, verb, bits), Indexed: !constant && !global && p.region != stackRegion, Global: global})
 		}
+		s.reach(p, bits)
 		if constant {
 			if outside.Is(0) {
 				visit(p.region, int64(offset), p.when)
@@ -128,6 +131,21 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 		for at := first + (phase-first)&(step-1); at <= last; at += step {
 			visit(p.region, at, p.when.And(p.offset.Eq(p.offset.Like(uint64(at)))))
 		}
+	}
+}
+
+func (s *state) reach(p place, bits int) {
+	if p.region == stackRegion || p.region > len(s.out.Reach) {
+		return
+	}
+	r, when, end := &s.out.Reach[p.region-1], s.reached.And(p.when), int64(math.MaxInt64)
+	if offset, constant := p.offset.Value(); constant {
+		end = int64(offset) + int64(bits/8)
+	}
+	if r.Any = r.Any.Or(when); end > r.End {
+		r.End, r.Furthest, r.At = end, when, s.pc
+	} else if end == r.End {
+		r.Furthest = r.Furthest.Or(when)
 	}
 }
 

@@ -67,6 +67,14 @@ func (o *Object) Functions() []string {
 	return names
 }
 
+// Defines reports whether the file has a function of that name, global or not.
+func (o *Object) Defines(name string) bool {
+	return slices.ContainsFunc(o.symbols, func(s elf.Symbol) bool { return s.Name == name && o.isCode(s) })
+}
+
+// DWARF returns the debug information.
+func (o *Object) DWARF() (*dwarf.Data, error) { return o.file.DWARF() }
+
 // find returns the named function, or the only global one if the name is empty.
 func (o *Object) find(name string) (elf.Symbol, error) {
 	functions := o.Functions()

@@ -217,3 +217,19 @@ func (p *Program) Insts() []asm.Inst {
 	}
 	return code
 }
+
+// Listing returns the function with its tables, so that it can be written out again.
+func (p *Program) Listing() asm.Listing {
+	l := asm.Listing{Code: p.Insts(), Entry: p.Entry}
+	for _, t := range p.tables {
+		size := int64(len(t.section.bytes))
+		l.Tables = append(l.Tables, asm.Table{Data: t.section.bytes[min(t.start, size):min(t.start+t.size, size)], Align: t.alignment()})
+	}
+	return l
+}
+
+// Encoding returns the bytes of instruction i.
+func (p *Program) Encoding(i int) []byte { return p.text.bytes[p.offsets[i]:][:p.Code[i].Size] }
+
+// Object returns the file that the program is in.
+func (p *Program) Object() *Object { return p.object }

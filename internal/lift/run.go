@@ -38,7 +38,7 @@ type run struct {
 
 // Run follows every path through the program. Paths that meet again are merged.
 func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
-	pool := term.NewPool()
+	pool := cmp.Or(call.Pool, term.NewPool())
 	r := &run{
 		program: p, call: call, entry: map[asm.Reg]term.Vector{}, writers: map[asm.Reg][]int{},
 		out: &Outcome{Pool: pool, Variables: map[string]Variable{}, Assumed: pool.Bool(true), Overrun: pool.Bool(false)},
@@ -123,7 +123,7 @@ func (s *state) goTo(pc int, wait bool) bool {
 	case s.reached.Is(0):
 		return false
 	case s.loops > s.call.Unroll:
-		s.out.Overrun = s.out.Overrun.Or(s.reached)
+		s.out.Overrun, s.out.OverrunAt = s.out.Overrun.Or(s.reached), pc
 		return false
 	case !wait && !s.meets[pc]:
 		return true

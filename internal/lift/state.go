@@ -87,9 +87,13 @@ func (s *state) Fault(when *term.Term, why string) { s.violate(Fault, when, why)
 func (s *state) Take(when *term.Term) { s.taken = when }
 
 func (s *state) violate(o Obligation, when *term.Term, detail string) {
-	s.dead = s.dead || when.Is(1)
-	if when = s.reached.And(when); !when.Is(0) {
-		s.out.Violations = append(s.out.Violations, Violation{Obligation: o, When: when, At: s.pc, Detail: detail})
+	s.record(Violation{Obligation: o, When: when, Detail: detail})
+}
+
+func (s *state) record(v Violation) {
+	s.dead = s.dead || v.When.Is(1)
+	if v.When, v.At = s.reached.And(v.When), s.pc; !v.When.Is(0) {
+		s.out.Violations = append(s.out.Violations, v)
 	}
 }
 

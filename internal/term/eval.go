@@ -56,6 +56,9 @@ func (s *Samples) compute(t *Term) []uint64 {
 	return out
 }
 
+// Apply computes t's operator on values of its operands.
+func (t *Term) Apply(args [3]uint64) uint64 { return t.apply(args) & Mask(t.Width()) }
+
 // apply computes the operator. Bits above the node's width are left for the caller to clear.
 func (n *node) apply(args [3]uint64) uint64 {
 	if n.op == Const {

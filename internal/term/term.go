@@ -160,6 +160,9 @@ func (t *Term) Args() []*Term {
 // Value returns a constant's value.
 func (t *Term) Value() (value uint64, constant bool) { return t.value, t.op == Const }
 
+// Low returns the first bit that an Extract takes.
+func (t *Term) Low() int { return int(t.value) }
+
 // Is reports whether t is the given constant, cut to t's width.
 func (t *Term) Is(value uint64) bool { return t.op == Const && t.value == value&Mask(t.Width()) }
 

@@ -43,6 +43,23 @@ func Substitute(root *Term, replace map[*Term]*Term) *Term {
 	return done[root]
 }
 
+// Numbers lists the constants under the roots, sign-extended, and the distances by which they move bits.
+func Numbers(roots ...*Term) (constants, shifts []int64) {
+	for _, t := range Order(roots...) {
+		switch {
+		case t.op == Const && t.width >= 8:
+			constants = append(constants, Signed(t.value, t.Width()))
+		case t.op == Extract && t.value > 0 && t.width > 1:
+			shifts = append(shifts, int64(t.value))
+		case t.op == Concat && t.args[1].Is(0):
+			shifts = append(shifts, int64(t.args[1].width))
+		}
+	}
+	slices.Sort(constants)
+	slices.Sort(shifts)
+	return slices.Compact(constants), slices.Compact(shifts)
+}
+
 // Over rebuilds t from the images of its operands.
 func (t *Term) Over(image map[*Term]*Term) *Term {
 	args := make([]*Term, len(t.Args()))
@@ -69,6 +86,10 @@ func (t *Term) With(args []*Term) *Term {
 		return args[0].Add(args[1])
 	case Sub:
 		return args[0].Sub(args[1])
+	case Mul:
+		return args[0].Mul(args[1])
+	case MulHighU, MulHighS:
+		return args[0].MulHigh(args[1], t.op == MulHighS)
 	case Shl, ShrU, ShrS:
 		return args[0].shift(t.op, args[1])
 	case Eq:

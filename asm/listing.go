@@ -1,0 +1,76 @@
+package asm
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// Listing is a whole function over real registers, as a decoder or a search gives it.
+type Listing struct {
+	Code  []Inst
+	Entry int
+	// Tables are the data that Mem.Symbol names.
+	Tables []Table
+}
+
+// Table is read-only data.
+type Table struct {
+	Data  []byte
+	Align uint64
+}
+
+// Pads reports whether an instruction only fills space, or is a landing pad.
+func (in *Inst) Pads() bool {
+	return in.Form.Class == "nop" && !in.Form.Implicit && in.Form.Flow == Next
+}
+
+// Listing adds a global function as it stands, with a landing pad. Only ELF takes one that has tables.
+func (s *Source) Listing(symbol string, l Listing) {
+	if s.Container == MachO {
+		symbol = "_" + symbol
+	}
+	prefix := s.local(fmt.Sprintf("f%d_", s.functions))
+	names := Names{Label: func(target int) string { return fmt.Sprint(prefix, target) }, Tables: prefix}
+	// Where the stack pointer moves, the directives would have to follow the branches.
+	unwinds := s.Container != COFF && !slices.ContainsFunc(l.Code, func(in Inst) bool { return s.ISA.Unwind(in) != nil })
+	s.line(".text")
+	s.line(".globl " + symbol)
+	s.line(".p2align 6")
+	if s.Container == ELF {
+		s.line(".type " + symbol + ", %function")
+	}
+	targets := Targets(l.Code)
+	for i, in := range l.Code {
+		if i == l.Entry {
+			s.text.WriteString(symbol + ":\n")
+			if unwinds {
+				s.line(".cfi_startproc")
+			}
+			if s.Container == ELF {
+				s.line(s.ISA.Format(s.ISA.LandingPad, names))
+			}
+		}
+		if targets[i] {
+			s.text.WriteString(names.Label(i) + ":\n")
+		}
+		if !in.Pads() {
+			s.line(s.ISA.Format(in, names))
+		}
+	}
+	if unwinds {
+		s.line(".cfi_endproc")
+	}
+	if s.Container == ELF {
+		s.line(".size " + symbol + ", .-" + symbol)
+	}
+	for i, table := range l.Tables {
+		s.line(".section .rodata")
+		s.line(fmt.Sprint(".p2align ", bits.TrailingZeros64(table.Align)))
+		fmt.Fprintf(&s.text, "%stable%d:\n", prefix, i+1)
+		for row := range slices.Chunk(table.Data, 32) {
+			s.line(dataDirective(string(row)))
+		}
+	}
+	s.functions++
+}

@@ -1,0 +1,150 @@
+// Package signature describes what a user's function takes and gives.
+package signature
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The limits of a signature.
+const (
+	MaxParams = 6
+	MaxBytes  = 256
+)
+
+// Scalar is an integer type. One bit is a bool, and none is void.
+type Scalar struct {
+	Bits   int
+	Signed bool
+}
+
+// Param is an integer, or a pointer to Count of them.
+type Param struct {
+	Scalar
+	Pointer bool
+	// Count is zero where the function's own accesses must tell.
+	Count           int
+	Const, Restrict bool
+	// Struct marks a pointer to something else, which is as large and as aligned as the array.
+	Struct bool
+	// Guessed marks a Count that is only the size of what the pointer's type points at.
+	Guessed bool
+}
+
+// Signature is a function's type.
+type Signature struct {
+	Result Scalar
+	Params []Param
+}
+
+// Bytes is the size of one value.
+func (s Scalar) Bytes() int { return (s.Bits + 7) / 8 }
+
+// Size is the bytes that a pointer points at.
+func (p Param) Size() int { return p.Count * p.Bytes() }
+
+func (s Scalar) String() string {
+	switch {
+	case s.Bits <= 1:
+		return []string{"void", "bool"}[s.Bits]
+	case s.Signed:
+		return fmt.Sprint("i", s.Bits)
+	}
+	return fmt.Sprint("u", s.Bits)
+}
+
+func words(p Param) map[string]bool {
+	return map[string]bool{"const": p.Const, "restrict": p.Restrict, "struct": p.Struct}
+}
+
+var qualifiers = []string{"const", "restrict", "struct"}
+
+func (p Param) String() string {
+	if !p.Pointer {
+		return p.Scalar.String()
+	}
+	held := slices.DeleteFunc(slices.Clone(qualifiers), func(word string) bool { return !words(p)[word] })
+	return strings.Join(append(held, fmt.Sprintf("%v[%d]", p.Scalar, p.Count)), " ")
+}
+
+func (s Signature) String() string {
+	params := make([]string, len(s.Params))
+	for i, p := range s.Params {
+		params[i] = p.String()
+	}
+	return fmt.Sprintf("%v(%s)", s.Result, strings.Join(params, ","))
+}
+
+// MarshalText gives the form that Parse reads.
+func (s Signature) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText is Parse.
+func (s *Signature) UnmarshalText(text []byte) (err error) {
+	*s, err = Parse(string(text))
+	return err
+}
+
+var (
+	whole     = regexp.MustCompile(`^\s*(\w+)\s*\((.*)\)\s*$`)
+	parameter = regexp.MustCompile(`^((?:\w+\s+)*)(\w+)\s*(\[\s*(\d{0,9})\s*\])?((?:\s*\w+)*)$`)
+)
+
+// Parse reads a signature such as i32(const u8[16],u32).
+func Parse(text string) (s Signature, err error) {
+	parts := whole.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return s, fmt.Errorf("cannot read the signature %q: write it as in 'i32(const u8[16],u32)'", text)
+	}
+	if s.Result, err = parseScalar(parts[1]); err != nil {
+		return s, err
+	}
+	if list := strings.TrimSpace(parts[2]); list != "" && list != "void" {
+		for item := range strings.SplitSeq(list, ",") {
+			p, err := parseParam(strings.TrimSpace(item))
+			if err != nil {
+				return s, err
+			}
+			s.Params = append(s.Params, p)
+		}
+	}
+	return s, s.check()
+}
+
+func (s Signature) check() error {
+	if len(s.Params) > MaxParams {
+		return fmt.Errorf("it has %d arguments, and the limit is %d: put some in a struct", len(s.Params), MaxParams)
+	}
+	return nil
+}
+
+func parseScalar(name string) (Scalar, error) {
+	for _, s := range []Scalar{{0, false}, {1, false}, {8, false}, {8, true}, {16, false}, {16, true}, {32, false}, {32, true}, {64, false}, {64, true}} {
+		if s.String() == name {
+			return s, nil
+		}
+	}
+	return Scalar{}, fmt.Errorf("unknown type %q in the signature: the types are i8 to i64, u8 to u64, bool, and void for no result", name)
+}
+
+func parseParam(text string) (p Param, err error) {
+	parts := parameter.FindStringSubmatch(text)
+	if parts == nil {
+		return p, fmt.Errorf("cannot read the argument %q in the signature: write an integer as u32, and a pointer as const u8[16] or restrict i32[4]", text)
+	}
+	if p.Scalar, err = parseScalar(parts[2]); err != nil {
+		return p, err
+	}
+	given := strings.Fields(parts[1] + " " + parts[5])
+	p.Pointer, p.Const, p.Restrict, p.Struct = parts[3] != "", slices.Contains(given, "const"), slices.Contains(given, "restrict"), slices.Contains(given, "struct")
+	p.Count, _ = strconv.Atoi(parts[4]) // none is zero
+	switch {
+	case p.Bits == 0, p.Bits == 1 && p.Pointer, slices.ContainsFunc(given, func(word string) bool { return !slices.Contains(qualifiers, word) }):
+		return p, fmt.Errorf("cannot read the argument %q in the signature: give no name, and point only at integers, with const, restrict or struct before them", text)
+	case p.Size() > MaxBytes:
+		return p, fmt.Errorf("%s has over %d bytes, which is the limit: optimize a function on a part of it", text, MaxBytes)
+	}
+	return p, nil
+}
