@@ -46,7 +46,8 @@ soak:
 	go test -run NONE -fuzz FuzzRead -fuzztime 40s ./internal/lift
 
 model:
-	go run ./internal/tools/model models/shipped.safetensors
+	go run ./internal/tools/model block models/shipped.safetensors
+	go run ./internal/tools/model instruction models/instruction.safetensors
 
 # SECTIONS="lengths speed" measures only those again.
 results: build

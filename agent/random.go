@@ -1,10 +1,13 @@
 package agent
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/whittle/whittle/internal/observe"
 	"github.com/whittle/whittle/internal/parallel"
+	"github.com/whittle/whittle/models"
 )
 
 // rollouts is the fixed number of streams that a batch is played in, each with its own random numbers.
@@ -25,4 +28,20 @@ func Random[E Env[E]](start E, seed uint64, batch, steps int) []Episode[E] {
 		}
 	})
 	return slices.Concat(episodes[:]...)
+}
+
+// Rollout plays one episode by a policy whose log probabilities are multiplied by sharpness, or without one, uniformly.
+func Rollout[E Env[E]](start E, policy models.Backend, sharpness float32, rng *rand.Rand) Episode[E] {
+	if policy == nil {
+		return play(start, "random", func(state E) int { return rng.IntN(state.Count()) }, nil)
+	}
+	return play(start, "policy", func(state E) (best int) {
+		scores := policy.Score([]observe.Observation{state.Observe()})[0]
+		for action := range scores { // the greatest with Gumbel noise is a fair sample
+			if scores[action] = sharpness*scores[action] - float32(math.Log(rng.ExpFloat64())); scores[action] > scores[best] {
+				best = action
+			}
+		}
+		return best
+	}, nil)
 }

@@ -70,9 +70,9 @@ type ISA struct {
 	Load, Store  func(r Reg, place Operand) Inst
 	// Reform returns the same operation with memory for a register, or the reverse, if the ISA has that.
 	Reform func(in Inst, args []Operand) (Inst, bool)
-	// Operand names a register in GNU C's inline assembly, and Constraint asks for that very register.
-	Operand    func(name string, bits int) string
-	Constraint func(r Reg) string
+	// Operand names a register in GNU C's inline assembly.
+	Operand func(name string, bits int) string
+
 	// Unframe recovers the body of a function under the C convention, if it has the shape of one.
 	Unframe func(code []Inst, s Signature) (Body, error)
 }

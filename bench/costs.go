@@ -2,6 +2,7 @@ package bench
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/whittle/whittle/asm"
 )
@@ -136,4 +137,41 @@ func (c *Costs) Pressure(in asm.Inst) []float64 {
 		}
 	}
 	return pressure
+}
+
+// Bounds gives the cycles of a few instructions that no call surrounds: by their busiest ports, and by their longest chain.
+func (c *Costs) Bounds(code []asm.Inst) (throughput, latency float64) {
+	var ready [4][32]float64
+	var flags float64
+	load := make([]float64, 1+len(c.Groups))
+	for _, in := range code {
+		for i, share := range c.Pressure(in) {
+			load[i] += share
+		}
+		var at float64
+		if w := c.workOf(&in); w.load != nil && w.compute != nil {
+			at = float64(w.load.Latency)
+		}
+		for r, access := range in.Regs() {
+			if access&asm.Read != 0 {
+				at = max(at, ready[r.File][r.Num])
+			}
+		}
+		if in.Form.FlagsRead&^in.Form.FlagsWritten != 0 || in.Form.FlagsRead != 0 && in.Form.Class != "shift" {
+			at = max(at, flags)
+		}
+		at += c.Latency(in)
+		for r, access := range in.Regs() {
+			if access&asm.Write != 0 {
+				ready[r.File][r.Num] = at
+			}
+		}
+		if latency = max(latency, at); in.Form.FlagsWritten != 0 {
+			flags = at
+		}
+		if in.Form.Flow == asm.Branch { // some are mispredicted
+			load[0], latency = load[0]+mispredictCycles/4, latency+mispredictCycles/4
+		}
+	}
+	return slices.Max(load), latency
 }

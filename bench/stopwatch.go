@@ -90,17 +90,21 @@ func (s *Stopwatch) Time(ctx context.Context, plan Plan, subjects []Subject) ([]
 	if err != nil {
 		return nil, err
 	}
+	return parseRounds(out, plan.Rounds, len(subjects))
+}
+
+func parseRounds(out []byte, rounds, subjects int) ([]Timing, error) {
 	fields := strings.Fields(string(out))
-	if len(fields) != plan.Rounds*len(subjects) {
+	if len(fields) != rounds*subjects {
 		return nil, errors.New("the timing harness ended early")
 	}
-	samples := make([][]float64, len(subjects))
+	samples := make([][]float64, subjects)
 	for i, field := range fields {
 		cycles, err := strconv.ParseFloat(field, 64)
 		if err != nil {
 			return nil, fmt.Errorf("the timing harness printed %q", field)
 		}
-		samples[i%len(subjects)] = append(samples[i%len(subjects)], cycles)
+		samples[i%subjects] = append(samples[i%subjects], cycles)
 	}
 	return summarize(samples), nil
 }

@@ -143,6 +143,8 @@ func decode(data []byte, schema observe.Schema) (*Checkpoint, error) {
 		return nil, damaged(errors.New("its metadata is not JSON"))
 	case h.Version != checkpointVersion:
 		return nil, fmt.Errorf("has format version %d, and this Whittle reads version %d: upgrade Whittle", h.Version, checkpointVersion)
+	case h.Schema.Game != schema.Game:
+		return nil, errors.New("plays another game: a policy from `train --templates instruction` is for functions and --templates instruction, and any other for tasks")
 	case h.Schema != schema:
 		return nil, fmt.Errorf("was trained on features %+v, and this Whittle has %+v: train a new one", h.Schema, schema)
 	}

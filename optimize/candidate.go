@@ -24,6 +24,8 @@ type candidate struct {
 	family string
 	// incumbent marks what a search has to beat: the compiled network, or the result of an interrupted run.
 	incumbent bool
+	// tested marks code that is not right by construction, so that a refutation is no bug.
+	tested bool
 	// rival marks a baseline that the gain is counted against: it has no wider vectors than the rules.
 	rival bool
 

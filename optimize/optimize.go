@@ -2,6 +2,7 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,8 @@ type Options struct {
 	// Policy is where learning starts. With Curriculum, it is carried from each task to the next.
 	Policy     *models.Checkpoint
 	Curriculum bool
+	// Instructions plays the game of one instruction at a time. A curriculum is then of generated functions.
+	Instructions bool
 	// NoProof only learns: it needs no outside tool, and writes no kernel.
 	NoProof bool
 
@@ -66,10 +69,15 @@ type Options struct {
 	Compiler toolchain.Compiler
 	// Progress, if set, is told what is going on.
 	Progress func(symbol, step, detail string)
+
+	function *function
 }
 
 // Folders lists the kernel folders that a run with these options writes.
 func (o Options) Folders() (folders []string) {
+	if o.function != nil {
+		return []string{rundir.KernelDir(o.function.symbol, o.Rules.ISA.Name, o.Rules.Name)}
+	}
 	for _, t := range o.Tasks {
 		folders = append(folders, rundir.KernelDir(t.Symbol(), o.Rules.ISA.Name, o.Rules.Name))
 	}
@@ -127,6 +135,12 @@ func Run(ctx context.Context, options Options, dir *rundir.Dir) error {
 	r := &runner{Options: options, dir: dir, interrupt: ctx}
 	if r.Progress == nil {
 		r.Progress = func(string, string, string) {}
+	}
+	switch {
+	case r.function != nil:
+		return cmp.Or(r.doFunction(), ctx.Err())
+	case r.Instructions && r.Curriculum:
+		return cmp.Or(r.teachInstructions(), summary.Write(dir), ctx.Err())
 	}
 	defer func() {
 		if r.stopwatch != nil {
@@ -206,6 +220,9 @@ func (o Options) Check() error {
 	}
 	if o.Search == Beam && o.BeamWidth == 0 {
 		return errors.New("a beam search needs a width: leave out --beam 0")
+	}
+	if o.Instructions {
+		return o.checkInstructions()
 	}
 	return nil
 }

@@ -37,7 +37,9 @@ func (j *job) prove(ctx context.Context) error {
 				return err
 			}
 		}
-		unproved := func(c *candidate) bool { return c.report.Verdict == verifier.Unknown }
+		unproved := func(c *candidate) bool {
+			return c.report.Verdict == verifier.Unknown || c.report.Verdict == verifier.Refuted
+		}
 		if !unproved(chosen[0]) {
 			j.candidates = slices.DeleteFunc(chosen, unproved)
 			return nil
@@ -77,7 +79,7 @@ func (j *job) proveOne(ctx context.Context, c *candidate) error {
 		return err
 	}
 	c.takeSizes()
-	if c.report, err = (verifier.Verifier{Z3: j.Z3}).Verify(ctx, c.program, j.task); c.report.Verdict == verifier.Refuted {
+	if c.report, err = (verifier.Verifier{Z3: j.Z3}).Verify(ctx, c.program, j.task); c.report.Verdict == verifier.Refuted && !c.tested {
 		return fmt.Errorf("%w: %+v\n%s", ErrRefuted, *c.report.Refutation, c.source)
 	}
 	return err

@@ -73,8 +73,11 @@ func (j *job) shortlist(ctx context.Context) error {
 	// An incumbent wins a tie only where the stopwatch judges, so it goes last.
 	slices.SortStableFunc(j.candidates, func(a, b *candidate) int { return flag(a.incumbent) - flag(b.incumbent) })
 	j.candidates = j.distinct(j.candidates)
-	fewest := slices.MinFunc(j.candidates, func(a, b *candidate) int { return len(a.network) - len(b.network) })
-	j.result.Fewest = rundir.Network{FoundBy: strings.TrimSuffix(fewest.FoundBy, rescheduled), Network: fewest.network}
+	for _, c := range slices.Concat(j.candidates, j.baselines) {
+		if fewest := &j.result.Fewest; c.network != nil && (fewest.Network == nil || len(c.network) < len(fewest.Network)) {
+			*fewest = rundir.Network{FoundBy: strings.TrimSuffix(c.FoundBy, rescheduled), Network: c.network}
+		}
+	}
 	if j.Objective.Timed() {
 		j.rank(j.candidates)
 		kept := varied(j.candidates, max(perFamily, j.Samples), finalists)

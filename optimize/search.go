@@ -41,6 +41,9 @@ func describeBest(archive *agent.Archive[env.Game]) string {
 
 // search fills the list of candidates.
 func (j *job) search(ctx context.Context) error {
+	if j.Instructions {
+		return j.playInstructions()
+	}
 	game, archive := env.New(j.config(j.task)), &agent.Archive[env.Game]{Size: archiveSize + j.Samples}
 	share := 1.0
 	if j.Objective.Timed() || j.config(j.task).HasLanes() {

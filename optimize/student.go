@@ -31,7 +31,7 @@ type student struct {
 func resumeStudent(dir *rundir.Dir, o Options) (*student, error) {
 	s := &student{}
 	s.Course.PPO.Seed = o.Seed
-	if o.Search != PPO {
+	if o.Search != PPO || o.Instructions {
 		return s, nil
 	}
 	checkpoint, err := models.Load(dir.File(rundir.PolicyFile), env.Schema())
@@ -51,16 +51,20 @@ func resumeStudent(dir *rundir.Dir, o Options) (*student, error) {
 	return s, err
 }
 
-// save writes the history first: a resumed run cuts it back to what the checkpoint covers.
-func (s *student) save(dir *rundir.Dir) (err error) {
+func (s *student) save(dir *rundir.Dir) error {
 	s.Lines, s.saved = len(s.history), time.Now()
-	checkpoint := s.Course.PPO.Backend.Checkpoint()
-	if checkpoint.Notes, err = json.Marshal(s); err != nil {
+	return savePolicy(dir, s.Course.PPO.Backend, s, s.history)
+}
+
+// savePolicy writes the history first: a resumed run cuts it back to what the checkpoint covers.
+func savePolicy[Notes *student | pupil](dir *rundir.Dir, backend models.Backend, notes Notes, history []rundir.Iteration) (err error) {
+	checkpoint := backend.Checkpoint()
+	if checkpoint.Notes, err = json.Marshal(notes); err != nil {
 		return err
 	}
 	data, err := checkpoint.Encode()
 	if err == nil {
-		err = dir.WriteHistory(s.history)
+		err = dir.WriteHistory(history)
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whittle/whittle/internal/smt"
 	"github.com/whittle/whittle/internal/term"
 )
 
@@ -146,8 +147,8 @@ func (l *lemmas) holds(ctx context.Context, claim *term.Term) (bool, error) {
 		image, width := narrow(values, claim)
 		title, query = fmt.Sprintf("%s; it only compares and moves %d values, so %d bits give every order", title, len(values), width), image[claim]
 	}
-	model, err := l.solver.refute(part, title, query)
-	if errors.Is(err, errUndecided) {
+	model, err := l.solver.Refute(part, title, query)
+	if errors.Is(err, smt.ErrUndecided) {
 		l.misses = maxLemmaMisses // leave the time to the other routes
 		return false, nil
 	}

@@ -33,20 +33,29 @@ type Loader struct {
 // Load returns a function of a .s, .S, .c or .o file, and the object that holds it.
 // An empty symbol means the only global function.
 func (l Loader) Load(ctx context.Context, path, symbol string) (*lift.Program, []byte, error) {
-	object, err := l.object(ctx, path)
+	object, err := l.Object(ctx, path)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	for _, other := range isas.All {
-		if _, err := lift.Open(other, object); err == nil && other != l.ISA {
-			return nil, nil, fmt.Errorf("%s: the object is for %s, not for %s: use --isa %[2]s", path, other.Name, l.ISA.Name)
-		}
+		return nil, nil, err
 	}
 	program, err := lift.Read(l.ISA, object, symbol)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return program, object, nil
+}
+
+// Object returns the object that a file is, or compiles to.
+func (l Loader) Object(ctx context.Context, path string) ([]byte, error) {
+	object, err := l.object(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, other := range isas.All {
+		if _, err := lift.Open(other, object); err == nil && other != l.ISA {
+			return nil, fmt.Errorf("%s: the object is for %s, not for %s: use --isa %[2]s", path, other.Name, l.ISA.Name)
+		}
+	}
+	return object, nil
 }
 
 func (l Loader) object(ctx context.Context, path string) ([]byte, error) {

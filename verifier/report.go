@@ -23,13 +23,15 @@ type Report struct {
 
 	Proof      *Proof      `json:"proof,omitempty"`
 	Refutation *Refutation `json:"refutation,omitempty"`
+	// LeftOut describes the inputs that a comparison of two functions does not cover.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Reason says why the verdict is unknown.
 	Reason string `json:"reason,omitempty"`
 }
 
 // Proof says how a kernel was proved.
 type Proof struct {
-	// Route is "lemmas and zero-one", "narrow width" or "full width".
+	// Route is "lemmas and zero-one", "narrow width" or "full width"; for two functions, also "equal parts" or "partial products".
 	Route   string `json:"route"`
 	Queries int    `json:"queries"`
 	// These two are true when nothing but pointers and constants decides a branch, or an address.

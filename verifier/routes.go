@@ -66,7 +66,7 @@ func (j *job) proveOnBits(ctx context.Context, input, output term.Vector, proved
 	if proved[claim] {
 		return nil
 	}
-	model, err := j.solver.refute(ctx, "With the lemmas, the output is min and max of the input, and is right on zeros and ones", claim)
+	model, err := j.solver.Refute(ctx, "With the lemmas, the output is min and max of the input, and is right on zeros and ones", claim)
 	if proved[claim] = model == nil && err == nil; model == nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func narrow(values term.Vector, roots ...*term.Term) (image map[*term.Term]*term
 func (j *job) proveNarrow(ctx context.Context, input, output, values term.Vector) (proved bool, err error) {
 	pool := j.outcome.Pool
 	image, width := narrow(values, output...)
-	model, err := j.solver.refute(ctx, fmt.Sprintf("The code only compares and moves its %d values, and is right on all of %d bits", len(values), width),
+	model, err := j.solver.Refute(ctx, fmt.Sprintf("The code only compares and moves its %d values, and is right on all of %d bits", len(values), width),
 		j.task.Holds(mapped(input, image), mapped(output, image), pool.Var(fmt.Sprint("narrow_probe", width), width)))
 	if model != nil && len(term.Vars(slices.Concat(input, output)...)) == len(input) {
 		return false, j.widen(model, image)

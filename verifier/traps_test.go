@@ -10,6 +10,7 @@ import (
 
 	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/smt"
 	"github.com/whittle/whittle/internal/term"
 	"github.com/whittle/whittle/internal/testkit"
 	"github.com/whittle/whittle/internal/toolchain"
@@ -136,14 +137,14 @@ func TestEachRouteRefutesByItself(t *testing.T) {
 		"narrow":     {3, chain(3, load+"cmp %ecx, %eax; cmovg %ecx, %eax; cmovg 8(%rdi), %ecx;"+store)},
 		"full width": {3, chain(3, load+exchange+"cmp $77777, %eax; cmove %eax, %ecx;"+store)},
 	} {
-		j := &job{lanes: 1, program: assemble(t, c.body), task: task.Task{N: c.n, Type: task.I32}, solver: &solver{path: testkit.Find(t, toolchain.Z3)}}
+		j := &job{lanes: 1, program: assemble(t, c.body), task: task.Task{N: c.n, Type: task.I32}, solver: &smt.Solver{Path: testkit.Find(t, toolchain.Z3)}}
 		j.call = lift.OnArray(amd64.ISA.C, c.n, 32)
 		var err error
 		j.outcome, err = j.program.Run(t.Context(), j.call)
 		testkit.Must(t, err)
 		j.samples = term.NewSamples(sampleCount, j.draw)
 		route, err := j.proveResult(deadline(t))
-		j.solver.close()
+		j.solver.Close()
 		values, found := err.(counterexample) //nolint:errorlint // it is never wrapped
 		if !found || !strings.Contains(route.String(), name) {
 			t.Fatalf("%s: the route %q gave %v", name, route, err)
@@ -186,10 +187,10 @@ func TestAMisbehavingZ3NeverGivesAVerdict(t *testing.T) {
 }
 
 func TestAnImpossiblePreconditionIsAnError(t *testing.T) {
-	s := &solver{path: testkit.Find(t, toolchain.Z3)}
-	defer s.close()
+	s := &smt.Solver{Path: testkit.Find(t, toolchain.Z3)}
+	defer s.Close()
 	x := term.NewPool().Var("x", 8)
-	if err := s.requirePossible(deadline(t), x.LessU(x.Like(3)).And(x.Like(5).LessU(x))); err == nil {
+	if err := s.RequirePossible(deadline(t), x.LessU(x.Like(3)).And(x.Like(5).LessU(x))); err == nil {
 		t.Error("x < 3 and x > 5 passed as a precondition")
 	}
 }

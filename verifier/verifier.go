@@ -14,6 +14,7 @@ import (
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/smt"
 	"github.com/whittle/whittle/internal/term"
 	"github.com/whittle/whittle/task"
 )
@@ -46,7 +47,7 @@ type job struct {
 	task    task.Task
 	call    lift.Call
 	lanes   int
-	solver  *solver
+	solver  *smt.Solver
 	outcome *lift.Outcome
 	samples *term.Samples
 }
@@ -62,8 +63,8 @@ func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task
 	limit := cmp.Or(v.Timeout, DefaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	j := &job{program: program, task: t, lanes: max(1, v.Columns), solver: &solver{path: v.Z3}}
-	defer j.solver.close()
+	j := &job{program: program, task: t, lanes: max(1, v.Columns), solver: &smt.Solver{Path: v.Z3}}
+	defer j.solver.Close()
 	report := Report{Verdict: Unknown, Symbol: program.Symbol, Task: t.Name(), Type: t.Type.String(), ISA: program.ISA.Name, Features: program.Needs()}
 	proof, err := j.proveAll(limited, v.calls(program.ISA, t))
 	var values counterexample
@@ -75,7 +76,7 @@ func (v Verifier) Verify(ctx context.Context, program *lift.Program, t task.Task
 		return report, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		report.Reason = fmt.Sprintf("no answer in %v: a longer --timeout may help", limit)
-	case errors.Is(err, errUndecided), errors.Is(err, lift.ErrTooHard):
+	case errors.Is(err, smt.ErrUndecided), errors.Is(err, lift.ErrTooHard):
 		report.Reason = err.Error()
 	case err != nil:
 		return report, err
@@ -100,9 +101,9 @@ func (j *job) proveAll(ctx context.Context, calls []lift.Call) (*Proof, error) {
 		proof.BranchesIndependent = proof.BranchesIndependent && j.independent(j.outcome.Branches)
 		proof.AddressesIndependent = proof.AddressesIndependent && j.independent(j.outcome.Addresses)
 	}
-	proof.Route, proof.Queries = hardest.String(), j.solver.queries
+	proof.Route, proof.Queries = hardest.String(), j.solver.Queries
 	proof.Script = fmt.Sprintf("; The queries behind the proof of %s, by %s. Replay them with: z3 proof.smt2\n; a0, a1, ... are the input values, as integers in the same order.\n%s",
-		j.task.Symbol(), proof.Route, &j.solver.script)
+		j.task.Symbol(), proof.Route, j.solver.Script())
 	return proof, nil
 }
 
@@ -110,7 +111,7 @@ func (j *job) prove(ctx context.Context) (route, error) {
 	if err := j.unroll(ctx); err != nil {
 		return 0, err
 	}
-	if err := j.solver.requirePossible(ctx, j.assumed()); err != nil {
+	if err := j.solver.RequirePossible(ctx, j.assumed()); err != nil {
 		return 0, err
 	}
 	if err := j.require(ctx, "Every access is in bounds, nothing faults, and the calling convention is kept", j.violated().Not()); err != nil {
@@ -152,7 +153,7 @@ func (j *job) unroll(ctx context.Context) error {
 
 // require proves a claim under the caller's promises, or returns a counterexample.
 func (j *job) require(ctx context.Context, title string, claim *term.Term) error {
-	values, err := j.solver.refute(ctx, title, j.assumed().Not().Or(claim))
+	values, err := j.solver.Refute(ctx, title, j.assumed().Not().Or(claim))
 	if values != nil {
 		return counterexample(values)
 	}

@@ -48,7 +48,6 @@ var ISA = &asm.ISA{
 	Operand: func(name string, bits int) string {
 		return "%" + map[int]string{8: "b", 16: "w", 32: "k", 64: "q"}[bits] + "[" + name + "]"
 	},
-	Constraint: func(r asm.Reg) string { return map[int32]string{rax: "a", rcx: "c", rdx: "d"}[r.Num] },
 	// The note marks the object as fit for indirect branch tracking and a shadow stack.
 	Properties: "\t.section .note.gnu.property,\"a\"\n\t.p2align 3\n\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000002, 4, 3, 0\n",
 }

@@ -44,7 +44,6 @@ var ISA = &asm.ISA{
 	Operand: func(name string, bits int) string {
 		return "%" + regName(general(0, max(32, bits)))[:1] + "[" + name + "]"
 	},
-	Constraint:   func(asm.Reg) string { return "r" },
 	LandingPad:   Inst("bti c"),
 	LiteralPools: true,
 	// The note marks the object as fit for branch target identification and signed return addresses.

@@ -57,6 +57,9 @@ func menu(bits int, constants, shifts []int64) (choices []asm.Choice) {
 	offer(rare, "madd msub", d, a, b, c)
 	offer(rare, "umaddl smaddl", d, reg(1, 32), reg(2, 32), zero)
 	offer(rare, "rev rev16 cls uxtb uxth sxtb sxth", d, a)
+	for from := int64(8); from < width && bits == 64; from *= 2 {
+		offer(rare, "sbfm", d, a, zero, asm.Imm(from-1))
+	}
 	offer(rare, "subs", d, zero, a)
 	offer(bits == 32, "mov", reg(0, 32), reg(1, 32))
 	for _, k := range constants {

@@ -19,11 +19,14 @@ func benchCommand() *cobra.Command {
 	var seed uint64
 	var runner, cpu string
 	cmd := &cobra.Command{
-		Use:     "bench FILE... --task TASK",
-		Short:   "Prove files, and time them beside the compiled network. It executes them",
+		Use:     "bench FILE... (--task TASK | --against FILE --symbol NAME)",
+		Short:   "Prove files, and time them beside the compiled network or the original function. It executes them",
 		Example: "  whittle bench mine.s theirs.c --task sort3",
 		Args:    needArgs("the files", "mine.s theirs.c --task sort3"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.comparesFunctions(args[0]) {
+				return f.benchFunctions(cmd.Context(), args, cpu, runner)
+			}
 			t, loader, v, err := f.setUp()
 			if err != nil {
 				return err

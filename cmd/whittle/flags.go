@@ -15,6 +15,8 @@ import (
 const cpuUsage = "the target, whose times are estimates unless it is native: for amd64 x86-64-v3, skylake, icelake, znver3 or znver4; " +
 	"for arm64 neoverse-n1, neoverse-v2, cortex-a55 or apple-m1"
 
+const signatureUsage = "the function's type, where debug information does not give it, as in 'i32(const u8[16],u32)'"
+
 // toolFlags are the flags of every command.
 type toolFlags struct {
 	z3, cc string

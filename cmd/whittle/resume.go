@@ -14,7 +14,8 @@ import (
 )
 
 // keptFlags are those that decide a run's result.
-var keptFlags = []string{"type", "isa", "rules", "objective", "cpu", "search", "model", "steps", "timeout", "beam", "samples", "seed", "no-proof"}
+var keptFlags = []string{"type", "isa", "rules", "objective", "cpu", "search", "model", "steps", "timeout", "beam", "samples", "seed", "no-proof",
+	"templates", "symbol", "as", "signature", "cflags"}
 
 func (f *searchFlags) settings(cmd *cobra.Command) map[string]string {
 	settings := map[string]string{"command": cmd.Name(), "tasks": f.tasks}

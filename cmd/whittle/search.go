@@ -6,15 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/host"
+	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/summary"
 	"github.com/whittle/whittle/internal/version"
@@ -32,6 +36,8 @@ const (
 type searchFlags struct {
 	toolFlags
 	targetFlags
+	function                                         optimize.Function
+	cflags, templates                                string
 	tasks, rules, objective, cpu, search, model, out string
 	steps, samples, beam, jobs                       int
 	seed                                             uint64
@@ -46,6 +52,7 @@ func (f *searchFlags) register(cmd *cobra.Command, rules string, objective env.O
 	flags.Lookup("type").Usage += ", or a list"
 	flags.StringVar(&f.rules, "rules", rules, "the instructions allowed: for amd64 alphadev, scalar, avx2 or avx512; for arm64 scalar or neon; or native for the most that --cpu has")
 	flags.StringVar(&f.objective, "objective", string(objective), "what to make small: length, size, latency, throughput or comparators")
+	flags.StringVar(&f.templates, "templates", "block", "what one move emits: a block, such as a compare-exchange, or an instruction")
 	flags.StringVar(&f.cpu, "cpu", "native", cpuUsage)
 	flags.StringVar(&f.model, "model", "", "the policy to start from (default: "+model+")")
 	flags.IntVar(&f.steps, "steps", 0, "the search budget of each task, in steps (default: until a plateau)")
@@ -82,9 +89,9 @@ func trainCommand() *cobra.Command {
 func optimizeCommand() *cobra.Command {
 	f := &searchFlags{}
 	cmd := &cobra.Command{
-		Use:     "optimize TASK... --out DIR",
-		Short:   "Find, prove and time the best kernel for each task",
-		Example: "  whittle optimize sort2..sort8 --type i32,i64 --out runs/fast",
+		Use:     "optimize (TASK... | FILE --symbol NAME) --out DIR",
+		Short:   "Find, prove and time the best kernel for each task, or for a function of yours",
+		Example: "  whittle optimize sort2..sort8 --type i32,i64 --out runs/fast\n  whittle optimize bits.c --symbol parity --out runs/parity",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.tasks = strings.Join(args, ",")
 			return f.run(cmd)
@@ -93,6 +100,11 @@ func optimizeCommand() *cobra.Command {
 	f.register(cmd, "native", env.Throughput, "the built-in one")
 	cmd.Flags().StringVar(&f.search, "search", string(optimize.PPO), "ppo (then a guided beam), beam (ranked by hand) or random")
 	cmd.Flags().IntVar(&f.samples, "samples", 3, "how many of the best distinct kernels to keep")
+	cmd.Flags().Lookup("timeout").Usage += " (default for a function: 60s, with its proofs)"
+	cmd.Flags().StringVar(&f.function.Symbol, "symbol", "", "the function in FILE (default: the only global one)")
+	cmd.Flags().StringVar(&f.function.As, "as", "", "the kernel's name (default: the function's)")
+	cmd.Flags().StringVar(&f.function.Signature, "signature", "", signatureUsage)
+	cmd.Flags().StringVar(&f.cflags, "cflags", "", "flags for a .c or .S file, split at spaces; for C they follow -O3")
 	return cmd
 }
 
@@ -101,7 +113,7 @@ func (f *searchFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options, err := f.options(mode)
+	options, err := f.options(cmd, mode)
 	if err != nil {
 		return err
 	}
@@ -131,13 +143,10 @@ func (f *searchFlags) run(cmd *cobra.Command) error {
 	return f.print(dir)
 }
 
-func (f *searchFlags) options(mode rundir.Mode) (o optimize.Options, err error) {
+func (f *searchFlags) options(cmd *cobra.Command, mode rundir.Mode) (o optimize.Options, err error) {
 	o = optimize.Options{Curriculum: f.curriculum, NoProof: f.noProof, Steps: f.steps, Timeout: f.timeout, BeamWidth: f.beam, Samples: f.samples, Seed: f.seed}
-	if f.tasks == "" {
-		return o, errors.New("name the tasks, such as sort5 or sort2..sort8")
-	}
-	isa, tasks, err := f.parse(f.tasks)
-	if o.Tasks = tasks; err != nil {
+	isa, err := f.subject(cmd, &o)
+	if err != nil {
 		return o, err
 	}
 	if o.CPU, err = bench.ParseCPU(isa, f.cpu); err != nil {
@@ -155,11 +164,46 @@ func (f *searchFlags) options(mode rundir.Mode) (o optimize.Options, err error) 
 	if err := cmp.Or(f.checkNumbers(), o.Check()); err != nil {
 		return o, err
 	}
-	if o.Policy, err = f.policy(mode); err != nil || f.noProof {
+	if o.Policy, err = f.policy(mode, o.Instructions); err != nil || o.NoProof {
 		return o, err
 	}
-	o.Z3, o.Compiler, err = f.find(isa)
-	return o, err
+	if o.Z3, o.Compiler, err = f.find(isa); err != nil || f.function.Path == "" {
+		return o, err
+	}
+	return o.WithFunction(cmd.Context(), f.function)
+}
+
+var fileName = regexp.MustCompile(`(?i)\.[a-z]{1,3}(,|$)|/`)
+
+// subject works out whether the run is for tasks, a user's function or generated functions.
+func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm.ISA, err error) {
+	refuse := func(why string, names ...string) error {
+		if i := slices.IndexFunc(names, func(name string) bool { return cmd.Flags().Changed(name) }); i >= 0 {
+			return fmt.Errorf("--%s is not for %s: leave it out", names[i], why)
+		}
+		return nil
+	}
+	o.Instructions = strings.EqualFold(f.templates, "instruction")
+	switch {
+	case !o.Instructions && !strings.EqualFold(f.templates, "block"):
+		return nil, fmt.Errorf("unknown templates %q: they are block, instruction", f.templates)
+	case f.tasks == "":
+		return nil, errors.New("name the tasks, such as sort5 or sort2..sort8, or a file with a function")
+	case f.curriculum && o.Instructions:
+		o.NoProof, f.rules, err = true, cmp.Or(f.rules, "native"), refuse("the instruction game, which trains on generated functions", "stages", "type", "beam")
+	case !f.curriculum && fileName.MatchString(f.tasks) && cmd.Flags().NArg() > 1:
+		return nil, errors.New("give one file and no task; --symbol names the function")
+	case !f.curriculum && fileName.MatchString(f.tasks):
+		o.Instructions, f.function.Path, f.function.CFlags = true, f.tasks, strings.Fields(f.cflags)
+		err = refuse("a function", "type", "search", "steps", "beam", "samples")
+	default:
+		isa, o.Tasks, err = f.parse(f.tasks)
+		return isa, cmp.Or(err, refuse("tasks, only for a file", "symbol", "as", "signature", "cflags"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return isas.Parse(f.isa)
 }
 
 func (f *searchFlags) checkNumbers() error {
@@ -178,17 +222,20 @@ func (f *searchFlags) checkNumbers() error {
 	return nil
 }
 
-func (f *searchFlags) policy(mode rundir.Mode) (*models.Checkpoint, error) {
-	own := (&rundir.Dir{Path: f.out}).File(rundir.PolicyFile)
+func (f *searchFlags) policy(mode rundir.Mode, instructions bool) (*models.Checkpoint, error) {
+	own, schema := (&rundir.Dir{Path: f.out}).File(rundir.PolicyFile), env.Schema()
+	if instructions {
+		schema = env.InstructionSchema()
+	}
 	switch _, err := os.Stat(own); {
 	case f.curriculum && mode == rundir.Resume && err == nil:
-		return models.Load(own, env.Schema()) // the first model may be gone by now
+		return models.Load(own, schema) // the first model may be gone by now
 	case f.model != "":
-		return models.Load(f.model, env.Schema())
+		return models.Load(f.model, schema)
 	case f.curriculum:
-		return models.Random(env.Schema(), f.seed), nil
+		return models.Random(schema, f.seed), nil
 	}
-	return models.Shipped(env.Schema())
+	return models.Shipped(schema)
 }
 
 func (f *searchFlags) print(dir *rundir.Dir) error {
@@ -201,6 +248,13 @@ func (f *searchFlags) print(dir *rundir.Dir) error {
 			Out     string          `json:"out"`
 			Results []rundir.Result `json:"results"`
 		}{dir.Path, results})
+	case len(results) > 0 && results[0].Function != nil:
+		for _, table := range [][][]string{summary.SideBySide(results[0].Function), summary.FunctionFigures(results[0])} {
+			if err := printTable(os.Stdout, append(table, nil)); err != nil {
+				return err
+			}
+		}
+		fmt.Println(strings.Join(summary.FunctionNotes(results[0]), "\n"))
 	case len(results) > 0:
 		if err := printTable(os.Stdout, summary.Table(results)); err != nil {
 			return err

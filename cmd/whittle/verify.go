@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/whittle/whittle/internal/spec"
 	"github.com/whittle/whittle/task"
 	"github.com/whittle/whittle/verifier"
 )
@@ -18,6 +20,7 @@ type fileFlags struct {
 	toolFlags
 	targetFlags
 	task, symbol, cflags string
+	against, signature   string
 	timeout              time.Duration
 }
 
@@ -25,15 +28,19 @@ func (f *fileFlags) register(cmd *cobra.Command) {
 	f.toolFlags.register(cmd)
 	f.targetFlags.register(cmd)
 	cmd.Flags().StringVar(&f.task, "task", "", "what the code must do, such as sort5, median9, smallest3of8, merge4_4 or varsort5")
+	cmd.Flags().StringVar(&f.against, "against", "", "in place of a task, the file with the function that the code must equal")
+	cmd.Flags().StringVar(&f.signature, "signature", "", signatureUsage)
 	cmd.Flags().StringVar(&f.symbol, "symbol", "", "the function (default: the only global one)")
-	cmd.Flags().StringVar(&f.cflags, "cflags", "", "flags for .c and .S files, split at spaces; for C they follow -O2")
+	cmd.Flags().StringVar(&f.cflags, "cflags", "", "flags for .c and .S files, split at spaces; for C they follow -O2, or -O3 with --against")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", verifier.DefaultTimeout, "the time for each proof")
 }
 
 func (f *fileFlags) setUp() (t task.Task, l verifier.Loader, v verifier.Verifier, err error) {
 	switch {
 	case f.task == "":
-		return t, l, v, errors.New("say what the code must do, as in --task sort3")
+		return t, l, v, errors.New("say what the code must do, as in --task sort3 or --against original.c")
+	case f.signature != "":
+		return t, l, v, errors.New("--signature goes with --against, not with --task")
 	case f.timeout <= 0:
 		return t, l, v, errors.New("--timeout must be above zero, such as 30s")
 	}
@@ -52,21 +59,13 @@ func (f *fileFlags) setUp() (t task.Task, l verifier.Loader, v verifier.Verifier
 func verifyCommand() *cobra.Command {
 	var f fileFlags
 	cmd := &cobra.Command{
-		Use:     "verify FILE --task TASK",
+		Use:     "verify FILE (--task TASK | --against FILE --symbol NAME)",
 		Short:   "Prove a .s, .S, .c or .o file right, or show an input on which it is wrong",
 		Long:    "Prove a .s, .S, .c or .o file right, or show an input on which it is wrong.\nExits 0 if proved, 1 if refuted, 2 on bad input and 3 if unknown.",
-		Example: "  whittle verify sort3.s --task sort3",
+		Example: "  whittle verify sort3.s --task sort3\n  whittle verify fast.s --against plain.c --symbol parity",
 		Args:    cobra.MatchAll(needArgs("a file", "sort3.s --task sort3"), cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			t, loader, v, err := f.setUp()
-			if err != nil {
-				return err
-			}
-			program, _, err := loader.Load(cmd.Context(), args[0], f.symbol)
-			if err != nil {
-				return err
-			}
-			report, err := v.Verify(cmd.Context(), program, t)
+			report, err := f.verify(cmd.Context(), args[0])
 			if err == nil && f.json {
 				err = printJSON(report)
 			} else if err == nil {
@@ -82,8 +81,31 @@ func verifyCommand() *cobra.Command {
 	return cmd
 }
 
+func (f *fileFlags) verify(ctx context.Context, path string) (report verifier.Report, err error) {
+	if f.comparesFunctions(path) {
+		original, err := f.readOriginal(ctx, path)
+		if err == nil {
+			_, report, err = f.compare(ctx, original, path)
+		}
+		return report, err
+	}
+	t, loader, v, err := f.setUp()
+	if err != nil {
+		return report, err
+	}
+	program, _, err := loader.Load(ctx, path, f.symbol)
+	if err != nil {
+		return report, err
+	}
+	return v.Verify(ctx, program, t)
+}
+
 func printReport(report verifier.Report) error {
-	fmt.Printf("%s: %s as %s on %s (%.1f s)\n", report.Verdict, report.Symbol, report.Task, report.Type, report.Seconds)
+	claim := fmt.Sprintf("as %s on %s", report.Task, report.Type)
+	if report.Task == spec.TaskName {
+		claim = "equal to the original, as " + report.Type
+	}
+	fmt.Printf("%s: %s %s (%.1f s)\n", report.Verdict, report.Symbol, claim, report.Seconds)
 	rows := [][]string{{"  reason", report.Reason}}
 	if p := report.Proof; p != nil {
 		independence := map[bool]string{true: "independent of the data", false: "may depend on the data"}
@@ -104,6 +126,9 @@ func printReport(report verifier.Report) error {
 		if r.Blame != nil {
 			rows = append(rows, []string{"  at", r.Blame.Where + ": " + r.Blame.Instruction})
 		}
+	}
+	for _, note := range report.LeftOut {
+		rows = append(rows, []string{"  left out", note})
 	}
 	return printTable(os.Stdout, rows)
 }

@@ -121,6 +121,8 @@ type Outcome struct {
 	Violations []Violation
 	// Overrun holds where a path needs more than Call.Unroll backward jumps.
 	Overrun *term.Term
+	// Steps counts the instructions followed, on all paths together.
+	Steps int
 	// OverrunAt is an instruction of such a loop.
 	OverrunAt int
 	// Args are the arguments as passed, and Reach says how far each buffer is used.

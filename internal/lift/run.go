@@ -46,17 +46,17 @@ func (p *Program) Run(ctx context.Context, call Call) (*Outcome, error) {
 	r.rank, r.meets = p.order()
 	last := r.enter()
 	r.waiting = []*state{last}
-	for steps := 0; len(r.waiting) > 0; {
+	for len(r.waiting) > 0 {
 		last = slices.MinFunc(r.waiting, func(a, b *state) int { return cmp.Or(a.loops-b.loops, r.rank[a.pc]-r.rank[b.pc]) })
 		r.waiting = slices.DeleteFunc(r.waiting, func(s *state) bool { return s == last })
-		for going := true; going; steps++ {
+		for going := true; going; r.out.Steps++ {
 			going = last.step()
 			switch {
 			case r.err != nil:
 				return nil, r.err
 			case ctx.Err() != nil:
 				return nil, ctx.Err()
-			case steps > maxSteps || pool.Size() > maxTerms || len(r.waiting) > maxPaths:
+			case r.out.Steps > maxSteps || pool.Size() > maxTerms || len(r.waiting) > maxPaths:
 				return nil, fmt.Errorf("%w: it has too many paths, or a loop that is too long", ErrTooHard)
 			}
 		}

@@ -5,10 +5,15 @@ import "math"
 
 // Schema names the meaning and the number of features. A policy only fits the schema it learned on.
 type Schema struct {
-	Version int `json:"version"`
-	State   int `json:"state"`
-	Action  int `json:"action"`
+	// Game is empty for the games of networks.
+	Game    string `json:"game,omitempty"`
+	Version int    `json:"version"`
+	State   int    `json:"state"`
+	Action  int    `json:"action"`
 }
+
+// InstructionGame is the game of one instruction at a time.
+const InstructionGame = "instruction"
 
 // Observation is one state and its legal actions.
 type Observation struct {

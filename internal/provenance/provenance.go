@@ -48,6 +48,7 @@ func Header(notice []string, guard, declarations string) string {
 	return fmt.Sprintf(`%s#ifndef %s
 #define %[2]s
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

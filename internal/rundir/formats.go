@@ -4,6 +4,7 @@ import (
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/observe"
+	"github.com/whittle/whittle/internal/signature"
 	"github.com/whittle/whittle/models"
 	"github.com/whittle/whittle/verifier"
 )
@@ -84,6 +85,33 @@ type Result struct {
 	// RankCorrelation is Spearman's, between the cost table and the stopwatch over Timed candidates.
 	RankCorrelation *float64 `json:"rank_correlation,omitempty"`
 	Timed           int      `json:"timed"`
+	// Function is set if the task is a user's function. The one baseline is then the original.
+	Function *Function `json:"function,omitempty"`
+}
+
+// Function describes the original of a kernel, and what the search made of it.
+type Function struct {
+	// Source and Symbol say where it is, and CFlags how it was compiled, if it is C.
+	Source    string              `json:"source"`
+	Symbol    string              `json:"symbol"`
+	CFlags    []string            `json:"cflags,omitempty"`
+	Signature signature.Signature `json:"signature"`
+	// AssumeBits is the width of the precondition's result, if there is one.
+	AssumeBits   int      `json:"assume_bits,omitempty"`
+	Contract     []string `json:"contract"`
+	LeftOut      []string `json:"left_out"`
+	ConstantTime bool     `json:"constant_time"`
+	Improved     bool     `json:"improved"`
+	// Shortest names the space that an exhaustive search found nothing shorter in.
+	Shortest string `json:"shortest_in,omitempty"`
+	// Undecided counts the better candidates that were dropped because Z3 gave no answer.
+	Undecided int `json:"undecided"`
+	// KeepC says that the inlined original is as fast as the kernel, or faster.
+	KeepC  bool   `json:"keep_c"`
+	Advice string `json:"advice,omitempty"`
+	// Original and Kernel are the two listings.
+	Original []string `json:"original"`
+	Kernel   []string `json:"kernel"`
 }
 
 // Network is a network, and what found it.
@@ -102,6 +130,9 @@ type Figures struct {
 	Bytes       int           `json:"bytes"`
 	Throughput  *bench.Timing `json:"throughput,omitempty"`
 	Latency     *bench.Timing `json:"latency,omitempty"`
+	// The inlined times are those of a user's function in a loop that has no call.
+	InlinedThroughput *bench.Timing `json:"inlined_throughput,omitempty"`
+	InlinedLatency    *bench.Timing `json:"inlined_latency,omitempty"`
 	// Executed is the mean of the instructions that a call ran under QEMU, on random input.
 	Executed float64 `json:"executed_instructions,omitempty"`
 }

@@ -29,6 +29,9 @@ const (
 	ResultFile    = "result.json"
 	ProofFile     = "proof.smt2"
 	CandidatesDir = "candidates"
+	// OriginalFile holds a user's function as compiled, under the name OriginalSymbol, and its precondition.
+	OriginalFile   = "original.s"
+	OriginalSymbol = "original"
 )
 
 // Dir is a run folder.
@@ -243,4 +246,10 @@ func (d *Dir) History() ([]Iteration, error) {
 		}
 	}
 	return history, err
+}
+
+// ResultBeside reads the result that a kernel's file belongs to.
+func ResultBeside(file string) (r Result, err error) {
+	err = (&Dir{Path: filepath.Dir(file)}).readVersioned(ResultFile, func(data []byte) error { return json.Unmarshal(data, &r) })
+	return r, err
 }

@@ -148,3 +148,9 @@ func parseParam(text string) (p Param, err error) {
 	}
 	return p, nil
 }
+
+// Like reports whether two functions take and give values of the same widths. A pointer is 64 bits.
+func (s Signature) Like(other Signature) bool {
+	width := func(p Param) int { return map[bool]int{true: 64, false: p.Bits}[p.Pointer] }
+	return s.Result.Bytes() == other.Result.Bytes() && slices.EqualFunc(s.Params, other.Params, func(a, b Param) bool { return width(a) == width(b) })
+}

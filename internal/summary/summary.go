@@ -32,6 +32,10 @@ func Write(dir *rundir.Dir) error {
 	}
 	// An indented block has no delimiter that the command could close.
 	fmt.Fprintf(&page, "# Whittle run\n\n    %s\n\nWhittle %s on %s.\n\n", provenance.Command(dir.Run.Command), escape(dir.Run.Whittle), escape(dir.Run.CPU))
+	if len(results) > 0 && results[0].Function != nil {
+		page.WriteString(functionPage(results[0]))
+		results = nil
+	}
 	if len(results) > 0 {
 		fmt.Fprintf(&page, "## Results\n\n%s\n%s\n\n", Markdown(Table(results)), strings.Join(Notes(results), "\n\n"))
 	}
@@ -43,7 +47,9 @@ func Write(dir *rundir.Dir) error {
 	for _, r := range results {
 		fmt.Fprintf(&page, "## %s\n\n", r.Symbol)
 		network, pareto := rundir.Charts(r.Symbol)
-		chart("The network of "+r.Symbol, network, networkChart(r.Symbol, r.Kernel.Network), nil)
+		if len(r.Kernel.Network) > 0 {
+			chart("The network of "+r.Symbol, network, networkChart(r.Symbol, r.Kernel.Network), nil)
+		}
 		fmt.Fprintf(&page, "%s\n", Markdown(candidateTable(r)))
 		if r.RankCorrelation != nil {
 			fmt.Fprintf(&page, "The cost table's rank correlation with the stopwatch was %.2f, over %d finalists.\n\n", *r.RankCorrelation, r.Timed)

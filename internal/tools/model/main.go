@@ -7,6 +7,7 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/whittle/whittle/asm/amd64"
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/isas"
+	"github.com/whittle/whittle/internal/synth"
 	"github.com/whittle/whittle/models"
 	"github.com/whittle/whittle/task"
 )
@@ -24,12 +27,33 @@ const seed = 1
 var stages = []struct{ n, iterations int }{{3, 10}, {4, 20}, {5, 40}, {6, 60}, {8, 120}, {9, 80}, {10, 80}, {11, 60}, {13, 60}, {16, 90}}
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: model FILE")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: model block|instruction FILE")
 	}
-	if err := train(os.Args[1]); err != nil {
+	if err := map[string]func(string) error{"block": train, "instruction": trainInstructions}[os.Args[1]](os.Args[2]); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func trainInstructions(path string) error {
+	var all []env.Rules
+	for _, name := range []string{"amd64 avx2", "arm64 scalar", "amd64 scalar", "amd64 avx2"} {
+		isa, err := isas.Parse(strings.Fields(name)[0])
+		if err != nil {
+			return err
+		}
+		rules, err := env.ParseRules(isa, strings.Fields(name)[1], nil)
+		if all = append(all, rules); err != nil {
+			return err
+		}
+	}
+	ppo := agent.PPO[env.Instructions]{Backend: models.NewBackend(models.Random(env.InstructionSchema(), seed)), Seed: seed}
+	for catalogs := synth.Catalogs(all...); ppo.Iterations < synth.CourseIterations; {
+		if _, err := synth.Teach(&ppo, catalogs); err != nil {
+			return err
+		}
+	}
+	return save(path, ppo.Backend)
 }
 
 // gamesOf lists the games of one size: every set of rules, for length and for speed on shipped cost tables.
@@ -77,7 +101,11 @@ func train(path string) error {
 		}
 		fmt.Printf("sort%d: %d steps\n", stage.n, ppo.Steps)
 	}
-	data, err := ppo.Backend.Checkpoint().Encode()
+	return save(path, ppo.Backend)
+}
+
+func save(path string, backend models.Backend) error {
+	data, err := backend.Checkpoint().Encode()
 	if err != nil {
 		return err
 	}

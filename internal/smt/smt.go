@@ -1,4 +1,5 @@
-package verifier
+// Package smt puts questions about terms to Z3.
+package smt
 
 import (
 	"bufio"
@@ -15,29 +16,41 @@ import (
 	"github.com/whittle/whittle/internal/toolchain"
 )
 
-// errUndecided reports a query that got neither answer. It is never a proof or a refutation.
-var errUndecided = errors.New("Z3 gave no answer")
+// ErrUndecided reports a query that got neither answer. It is never a proof or a refutation.
+var ErrUndecided = errors.New("Z3 gave no answer")
 
 const endOfReply = "end-of-reply"
 
-// solver is one z3 process, and the record of the queries that a verdict rests on.
-type solver struct {
-	path    string
+// Solver is one z3 process, and the record of the queries that a verdict rests on.
+type Solver struct {
+	Path    string
 	dialog  *toolchain.Dialog
 	replies *bufio.Scanner
 	script  strings.Builder
-	queries int
+	Queries int
 }
 
-func (s *solver) close() (stderr string) {
+// Script holds the recorded queries, for plain z3.
+func (s *Solver) Script() string { return s.script.String() }
+
+// Solve returns values for which a condition holds, or nil if there are none. It records nothing.
+func (s *Solver) Solve(ctx context.Context, condition *term.Term) (term.Assignment, error) {
+	if _, sat, err := s.check(ctx, term.SMT(condition)); !sat {
+		return nil, err
+	}
+	return s.model(ctx, term.Vars(condition))
+}
+
+// Close ends the process. A later query starts another.
+func (s *Solver) Close() (stderr string) {
 	if s.dialog != nil {
 		stderr, s.dialog = s.dialog.Close(), nil
 	}
 	return stderr
 }
 
-// refute looks for values that make a claim false. If there are none it returns nil, and records the query.
-func (s *solver) refute(ctx context.Context, title string, claim *term.Term) (term.Assignment, error) {
+// Refute looks for values that make a claim false. If there are none it returns nil, and records the query.
+func (s *Solver) Refute(ctx context.Context, title string, claim *term.Term) (term.Assignment, error) {
 	negated := claim.Not()
 	query, sat, err := s.check(ctx, term.SMT(negated))
 	if err != nil {
@@ -50,8 +63,8 @@ func (s *solver) refute(ctx context.Context, title string, claim *term.Term) (te
 	return s.model(ctx, term.Vars(negated))
 }
 
-// requirePossible checks that a precondition can hold, since one that cannot proves anything.
-func (s *solver) requirePossible(ctx context.Context, precondition *term.Term) error {
+// RequirePossible checks that a precondition can hold, since one that cannot proves anything.
+func (s *Solver) RequirePossible(ctx context.Context, precondition *term.Term) error {
 	query, sat, err := s.check(ctx, term.SMT(precondition))
 	if err == nil && !sat {
 		return errors.New("nothing satisfies the precondition")
@@ -60,12 +73,12 @@ func (s *solver) requirePossible(ctx context.Context, precondition *term.Term) e
 	return err
 }
 
-func (s *solver) record(title, query string) {
-	s.queries++
+func (s *Solver) record(title, query string) {
+	s.Queries++
 	fmt.Fprintf(&s.script, "\n; %s\n%s", title, query)
 }
 
-func (s *solver) check(ctx context.Context, assertions string) (query string, sat bool, err error) {
+func (s *Solver) check(ctx context.Context, assertions string) (query string, sat bool, err error) {
 	query = "(reset)\n(set-logic QF_BV)\n" + assertions + "(check-sat)\n"
 	reply, err := s.ask(ctx, query)
 	switch {
@@ -75,12 +88,12 @@ func (s *solver) check(ctx context.Context, assertions string) (query string, sa
 		return query, reply == "sat", nil
 	}
 	// Z3 answers even after it has skipped a bad assertion, so any other line voids the answer.
-	return "", false, fmt.Errorf("%w: it printed %q", errUndecided, reply)
+	return "", false, fmt.Errorf("%w: it printed %q", ErrUndecided, reply)
 }
 
 var modelEntry = regexp.MustCompile(`\((\w+)\s+(#x[0-9a-f]+|#b[01]+|true|false)\)`)
 
-func (s *solver) model(ctx context.Context, vars []*term.Term) (term.Assignment, error) {
+func (s *Solver) model(ctx context.Context, vars []*term.Term) (term.Assignment, error) {
 	values := term.Assignment{}
 	if len(vars) == 0 {
 		return values, nil
@@ -100,16 +113,16 @@ func (s *solver) model(ctx context.Context, vars []*term.Term) (term.Assignment,
 		}
 	}
 	if len(values) != len(vars) {
-		return nil, fmt.Errorf("%w: its model reads %q", errUndecided, reply)
+		return nil, fmt.Errorf("%w: its model reads %q", ErrUndecided, reply)
 	}
 	return values, nil
 }
 
 // ask sends commands and returns all that Z3 prints for them. When ctx ends, Z3 is killed.
-func (s *solver) ask(ctx context.Context, commands string) (string, error) {
+func (s *Solver) ask(ctx context.Context, commands string) (string, error) {
 	if s.dialog == nil {
 		var err error
-		if s.dialog, err = (toolchain.Command{Path: s.path, Args: []string{"-in", "-smt2"}}).Open(context.WithoutCancel(ctx)); err != nil {
+		if s.dialog, err = (toolchain.Command{Path: s.Path, Args: []string{"-in", "-smt2"}}).Open(context.WithoutCancel(ctx)); err != nil {
 			return "", err
 		}
 		s.replies = bufio.NewScanner(s.dialog.Out)
@@ -135,11 +148,11 @@ func (s *solver) ask(ctx context.Context, commands string) (string, error) {
 	select {
 	case a := <-answered:
 		if !a.whole {
-			return "", fmt.Errorf("%w: it stopped early, perhaps at its cap of %d GiB: %s", errUndecided, toolchain.MemoryCap>>30, strings.TrimSpace(a.text+" "+s.close()))
+			return "", fmt.Errorf("%w: it stopped early, perhaps at its cap of %d GiB: %s", ErrUndecided, toolchain.MemoryCap>>30, strings.TrimSpace(a.text+" "+s.Close()))
 		}
 		return a.text, nil
 	case <-ctx.Done():
-		s.close()
-		return "", fmt.Errorf("%w in %v: a longer --timeout may help", errUndecided, time.Since(start).Round(time.Millisecond))
+		s.Close()
+		return "", fmt.Errorf("%w in %v: a longer --timeout may help", ErrUndecided, time.Since(start).Round(time.Millisecond))
 	}
 }

@@ -1,0 +1,135 @@
+package bench
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/signature"
+	"github.com/whittle/whittle/internal/toolchain"
+)
+
+const batchBytes = 16 << 10 // as in the harness
+
+// Callee is a function to time in a loop over arrays, which a C compiler builds. It inlines what it can see.
+type Callee struct {
+	Symbol string
+	// Text declares or defines it, unless Flags include a file that does. Assembly is linked in.
+	Text, Assembly string
+	Flags          []string
+}
+
+// columns lays a batch out as an array for each argument, and one for the results, as a user's loop would have them.
+type columns struct {
+	signature.Signature
+	written       []bool
+	starts, sizes []int
+	record, calls int
+}
+
+func newColumns(s signature.Signature, written []bool) columns {
+	c := columns{Signature: s, written: written}
+	for _, p := range append(slices.Clone(s.Params), signature.Param{Scalar: s.Result}) {
+		size := map[bool]int{true: p.Size(), false: p.Bytes()}[p.Pointer]
+		c.starts, c.sizes, c.record = append(c.starts, c.record), append(c.sizes, size), c.record+(size+7)&^7
+	}
+	c.calls = batchBytes / c.record
+	for i := range c.starts {
+		c.starts[i] *= c.calls
+	}
+	return c
+}
+
+func (c columns) pack(tests []flow.Test) (pool []byte) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range poolBytes / batchBytes {
+		batch := make([]byte, c.calls*c.record)
+		for call := range c.calls {
+			test := tests[rng.IntN(len(tests))]
+			for i, p := range c.Params {
+				value := binary.LittleEndian.AppendUint64(nil, test.Args[i])
+				if p.Pointer {
+					value = test.Memory[test.Args[i]:]
+				}
+				copy(batch[c.starts[i]+call*c.sizes[i]:], value[:c.sizes[i]])
+			}
+		}
+		pool = append(pool, batch...)
+	}
+	return pool
+}
+
+// loop is the C of one mode. For latency, each argument takes in a zero that depends on the call before.
+func (c columns) loop(mode Mode, symbol string) string {
+	var params, passed, args []string
+	awaited := "out[i]"
+	for i, p := range c.Params {
+		element, arg := p.Scalar.C(), fmt.Sprintf("a%d[i] ^ wait", i)
+		if p.Bits == 1 {
+			element = "uint8_t"
+		}
+		if p.Pointer {
+			arg = fmt.Sprintf("(void *)(a%d + i * %d + wait)", i, p.Count)
+		}
+		if c.Result.Bits == 0 && c.written[i] {
+			awaited = fmt.Sprintf("((volatile %s *)a%d)[i * %d + %d]", element, i, p.Count, p.Count-1)
+		}
+		params, passed, args = append(params, fmt.Sprintf("%s *__restrict a%d", element, i)), append(passed, fmt.Sprintf("(void *)(batch + %d)", c.starts[i])), append(args, arg)
+	}
+	call, result := fmt.Sprintf("%s(%s)", symbol, strings.Join(args, ", ")), "char"
+	if c.Result.Bits > 0 {
+		result = c.Result.C()
+		call = fmt.Sprintf("out[i] = (%s)%s", result, call)
+	}
+	if mode == Latency {
+		call += fmt.Sprintf(", wait = %s & zero", awaited)
+	}
+	return fmt.Sprintf(`__attribute__((flatten, noinline)) static void whittle_%[1]s(%[2]s) {
+  size_t wait = 0, zero = 0;
+  __asm__("" : "+r"(zero));
+  for (size_t i = 0; i < n; i++) %[3]s;
+}
+__attribute__((visibility("default"))) void %[4]s(char *batch, size_t n) { whittle_%[1]s(%[5]s); }
+`, mode, strings.Join(append(params, result+" *__restrict out", "size_t n"), ", "), call, loopName(mode, 0),
+		strings.Join(append(passed, fmt.Sprintf("(void *)(batch + %d)", c.starts[len(c.Params)]), "n"), ", "))
+}
+
+// TimeCallees times functions of one signature in turn, on calls drawn from the tests. Written marks the arrays that they write.
+func (s *Stopwatch) TimeCallees(ctx context.Context, sig signature.Signature, written []bool, tests []flow.Test, callees []Callee, rounds int) (map[Mode][]Timing, error) {
+	c, timings := newColumns(sig, written), map[Mode][]Timing{}
+	var libraries []string
+	for i, callee := range callees {
+		file := func(extension string) string { return filepath.Join(s.dir, fmt.Sprint("callee", i, extension)) }
+		args := slices.Concat([]string{"-O3"}, callee.Flags, []string{"-w", "-Wno-int-conversion", "-falign-loops=32", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-shared",
+			"-Wl,--gc-sections,-Bsymbolic,-z,noexecstack", file(".c"), file(".s"), "-o", file(".so")})
+		source := "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n" + callee.Text + "\n" + c.loop(Throughput, callee.Symbol) + c.loop(Latency, callee.Symbol)
+		err := errors.Join(os.WriteFile(file(".c"), []byte(source), 0o600), os.WriteFile(file(".s"), []byte(callee.Assembly), 0o600))
+		if err == nil {
+			_, err = s.compiler.Run(ctx, "", args...) // the user's flags may name files from here
+		}
+		if libraries = append(libraries, file(".so")); err != nil {
+			return nil, fmt.Errorf("cannot build a loop around %s: %w", callee.Symbol, err)
+		}
+	}
+	for _, mode := range []Mode{Throughput, Latency} {
+		args := []string{"time", fmt.Sprint(c.record), fmt.Sprint(rounds)}
+		for _, library := range libraries {
+			args = append(args, library, loopName(mode, 0))
+		}
+		out, err := toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: c.pack(tests), Timeout: timingTimeout, SameISA: true}.Run(ctx)
+		if err == nil {
+			timings[mode], err = parseRounds(out, rounds, len(callees))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return timings, nil
+}

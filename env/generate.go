@@ -1,0 +1,59 @@
+package env
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/term"
+)
+
+// GenerateInstructions makes up a function of that many instructions on one to three 32-bit arguments, and
+// starts a game for it. Every instruction feeds the result, though a shorter program may give it too.
+func GenerateInstructions(rng *rand.Rand, catalog *flow.Catalog, length, longest int) Instructions {
+	const tests = 96
+	var m flow.Machine
+	for {
+		leaves := make([]flow.Column, []int{1, 1, 2, 2, 2, 3}[rng.IntN(6)])
+		for range tests {
+			var near []uint64
+			for i := range leaves {
+				near = append(near, flow.Draw(rng, 32, near))
+				leaves[i] = append(leaves[i], near[i])
+			}
+		}
+		for range 100 {
+			if b := randomBoard(rng, &m, flow.NewBoard(&m, leaves, catalog), catalog, length); b != nil {
+				return NewInstructions(flow.Goal{Leaves: leaves, Targets: b.Values[len(b.Values)-1:], Mask: term.Mask(32)}, catalog, longest)
+			}
+		}
+	}
+}
+
+// randomBoard returns nil if the program that it drew is trivial.
+func randomBoard(rng *rand.Rand, m *flow.Machine, b *flow.Board, catalog *flow.Catalog, length int) *flow.Board {
+	for b.Moves < length {
+		var moves []flow.Node
+		op := catalog.Common[rng.IntN(len(catalog.Common))]
+		if !b.Allows(op) || op.Constant() || op.Merges() || b.Moves == length-1 && !op.Out.Valid() {
+			continue
+		}
+		b.Each(op, false, func(n *flow.Node) {
+			if bits.OnesCount64(b.LeftUnread(n)) < min(2, length-b.Moves) {
+				moves = append(moves, *n)
+			}
+		})
+		if moves == nil {
+			return nil
+		}
+		before := len(b.Operands)
+		if b = b.With(m, moves[rng.IntN(len(moves))]); op.Out.Valid() && len(b.Operands) == before {
+			return nil
+		}
+	}
+	if result := b.Values[len(b.Values)-1]; slices.Min(result) == slices.Max(result) {
+		return nil
+	}
+	return b
+}

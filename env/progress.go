@@ -1,0 +1,224 @@
+package env
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/observe"
+)
+
+// InstructionSchema names the features of the instruction game.
+func InstructionSchema() observe.Schema {
+	return observe.Schema{Game: observe.InstructionGame, Version: 1, State: 6, Action: moveFeatures + 1}
+}
+
+// standing says how near a board is to its targets. Each figure is a mean over them, from 0 to 1.
+type standing struct {
+	// exact is the share of tests that the best value gets right, and near its share of bits beyond chance.
+	exact, near float32
+	// choice is exact if the flags could choose the value.
+	choice float32
+	// equal has, for each target and value, the tests on which they agree.
+	equal [][]uint32
+	best  [][2]float32
+}
+
+func (s standing) progress() float32 { return (2*s.exact + s.choice + s.near) / 4 }
+
+func (p *puzzle) likeness(value, target flow.Column) (equal uint32, near float32) {
+	wrong := 0
+	for k, v := range value {
+		differs := (v ^ target[k]) & p.goal.Mask
+		equal, wrong = equal|uint32(1-min(1, differs))<<k, wrong+bits.OnesCount64(differs)
+	}
+	return equal, max(0, 1-2*float32(wrong)/float32(flow.Probes*bits.OnesCount64(p.goal.Mask)))
+}
+
+func share(tests uint32) float32 { return float32(bits.OnesCount32(tests)) / flow.Probes }
+
+func (p *puzzle) standingOf(b *flow.Board) (s standing) {
+	weight := 1 / float32(len(p.probes.Targets))
+	for _, target := range p.probes.Targets {
+		var masks []uint32
+		var best [2]float32
+		for _, r := range b.Operands {
+			equal, near := p.likeness(b.Values[r], target)
+			masks, best = append(masks, equal), [2]float32{max(best[0], share(equal)), max(best[1], near)}
+		}
+		s.equal, s.best, s.exact, s.near = append(s.equal, masks), append(s.best, best), s.exact+weight*best[0], s.near+weight*best[1]
+	}
+	s.choice = s.chosenBy(b.FlagValues)
+	return s
+}
+
+// chosenBy is the share of tests that would be right if each setting of the flags took the best value for it.
+func (s standing) chosenBy(flags flow.Column) (right float32) {
+	if flags == nil {
+		return s.exact
+	}
+	var classes [32]uint32
+	for k, f := range flags {
+		classes[f%32] |= 1 << k
+	}
+	for _, class := range classes {
+		for i := 0; class != 0 && i < len(s.equal); i++ {
+			most := 0
+			for _, equal := range s.equal[i] {
+				most = max(most, bits.OnesCount32(equal&class))
+			}
+			right += float32(most)
+		}
+	}
+	return right / float32(flow.Probes*len(s.equal))
+}
+
+// The features of a move.
+const (
+	solves = iota
+	exactGain
+	nearGain
+	choiceGain
+	exactness
+	nearness
+	lowBits
+	within
+	covers
+	sumAway
+	xorAway
+	sameWeight
+	fresh
+	variety
+	readsUnread
+	leavesUnread
+	readsNewLeaf
+	operands
+	readsFlags
+	onlyFlags
+	moveFeatures
+)
+
+type ratedMove [moveFeatures]float32
+
+func truth(b bool) float32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// rate looks one instruction ahead.
+func (g Instructions) rate(m *flow.Machine, n *flow.Node, unreadLeaves uint64) (f ratedMove) {
+	b, left := g.board, g.board.LeftUnread(n)
+	f[readsUnread], f[leavesUnread] = truth(left != b.Unread), float32(bits.OnesCount64(left))/2
+	f[operands], f[readsFlags], f[onlyFlags] = float32(len(n.Op.In))/2, truth(n.ReadsFlags()), truth(!n.HasValue())
+	for _, r := range n.Operands() {
+		f[readsNewLeaf] = max(f[readsNewLeaf], float32(unreadLeaves>>r&1))
+	}
+	if !n.HasValue() {
+		f[choiceGain] = g.standing.chosenBy(b.FlagsOf(m, n)) - g.standing.exact
+		return f
+	}
+	value := b.Value(m, n)
+	if f[fresh] = truth(!b.Holds(value)); f[fresh] == 0 {
+		return f
+	}
+	var residues uint64
+	for _, v := range value {
+		residues |= 1 << (v * 0x9e3779b97f4a7c15 >> 58)
+	}
+	f[variety] = float32(bits.OnesCount64(residues)) / flow.Probes
+	for i, target := range g.probes.Targets {
+		if best := g.standing.best[i]; best[0] < 1 || len(g.probes.Targets) == 1 {
+			g.relate(&f, value, target, best)
+		}
+	}
+	return f
+}
+
+// relate keeps, of each feature, the best over the targets.
+func (g Instructions) relate(f *ratedMove, value, target flow.Column, best [2]float32) {
+	equal, near := g.likeness(value, target)
+	var low, inside, outside, weights uint32
+	for k, v := range value {
+		v, t := v&g.goal.Mask, target[k]&g.goal.Mask
+		low, weights = low|uint32(1-min(1, (v^t)&15))<<k, weights|uint32(truth(bits.OnesCount64(v) == bits.OnesCount64(t)))<<k
+		inside, outside = inside|uint32(1-min(1, v&^t))<<k, outside|uint32(1-min(1, t&^v))<<k
+	}
+	// A sum or an xor with a value at hand, or with a constant, may be all that is missing.
+	away := func(rest func(v, t uint64) uint64) float32 {
+		const looked = 6
+		fits := func(other flow.Column) bool {
+			for k := range looked {
+				if (rest(value[k], target[k])^other[k])&g.goal.Mask != 0 {
+					return false
+				}
+			}
+			return true
+		}
+		constant := [looked]uint64{}
+		for k := range constant {
+			constant[k] = rest(value[0], target[0])
+		}
+		return truth(fits(constant[:]) || slices.ContainsFunc(g.board.Operands, func(r flow.Ref) bool { return fits(g.board.Values[r]) }))
+	}
+	for i, feature := range [...]float32{
+		solves: truth(share(equal) == 1), exactGain: share(equal) - best[0], nearGain: near - best[1], exactness: share(equal), nearness: near,
+		lowBits: share(low), within: share(inside) * share(inside), covers: share(outside) * share(outside), sameWeight: share(weights),
+		sumAway: max(away(func(v, t uint64) uint64 { return t - v }), away(func(v, t uint64) uint64 { return v - t }), away(func(v, t uint64) uint64 { return t + v })),
+		xorAway: away(func(v, t uint64) uint64 { return t ^ v }),
+	} {
+		f[i] = max(f[i], feature)
+	}
+}
+
+func (g Instructions) unreadLeaves() uint64 {
+	unread := uint64(1)<<len(g.goal.Leaves) - 1
+	for _, n := range g.board.Nodes {
+		for _, r := range n.Operands() {
+			unread &^= 1 << r
+		}
+	}
+	return unread
+}
+
+// Features describes the state alone.
+func (g Instructions) Features() []float32 {
+	return []float32{
+		g.standing.exact, g.standing.near, g.standing.choice, 1 / float32(1+g.longest-g.board.Moves),
+		float32(bits.OnesCount64(g.unreadLeaves())) / 2, float32(bits.OnesCount64(g.board.Unread)) / 2,
+	}
+}
+
+// Observe describes the state and each legal action. An opcode has, of each feature, the most that its operands can give.
+func (g Instructions) Observe() observe.Observation {
+	g.once.Do(func() {
+		m, unread := machines.Get().(*flow.Machine), g.unreadLeaves()
+		defer machines.Put(m)
+		g.moves = make([][]ratedMove, len(g.opcodes))
+		for _, opcode := range g.legal {
+			g.eachMove(opcode, func(n *flow.Node) { g.moves[opcode] = append(g.moves[opcode], g.rate(m, n, unread)) })
+		}
+	})
+	o := observe.Observation{State: g.Features()}
+	add := func(f ratedMove) {
+		o.Actions = append(append(o.Actions, f[:]...), truth(g.opcode < 0))
+		o.Guesses = append(o.Guesses, (2*f[exactGain]+f[choiceGain]+f[nearGain])/4+f[solves]/4)
+	}
+	if g.opcode >= 0 {
+		for _, f := range g.moves[g.opcode] {
+			add(f)
+		}
+		return o
+	}
+	for _, opcode := range g.legal {
+		var most ratedMove
+		for _, f := range g.moves[opcode] {
+			for i := range most {
+				most[i] = max(most[i], f[i])
+			}
+		}
+		add(most)
+	}
+	return o
+}

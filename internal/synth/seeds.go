@@ -1,0 +1,82 @@
+package synth
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/lift"
+	"github.com/whittle/whittle/internal/portable"
+	"github.com/whittle/whittle/internal/spec"
+	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/internal/toolchain"
+)
+
+// baseline opens the label of code that a compiler made from the user's source.
+const baseline = "baseline: "
+
+const maxSeedLength = 400
+
+// gatherSeeds collects what windows start from: the original, what each compiler makes of the source,
+// and what each makes of the specification's terms, in which loops are unrolled and constants folded.
+func (s *search) gatherSeeds() {
+	s.target.Catalog(32, nil, nil) // so that each instruction's variants are known
+	s.addSeed(s.Spec.Program, Original)
+	folded := s.foldedSource()
+	for _, compiler := range toolchain.Compilers(s.Rules.ISA.GNUName) {
+		name, source := filepath.Base(compiler.Path), s.Source
+		source.Loader.Compiler, source.Symbol = compiler, s.Spec.Program.Symbol
+		for _, flags := range [][]string{nil, spec.NoVectors} {
+			if source.Loader.CFlags = slices.Concat(s.Source.Loader.CFlags, flags); source.IsC() && s.finding.Err() == nil {
+				if c, err := source.Compile(s.finding); err == nil { // the source may be for one compiler only
+					s.addSeed(c.Program, baseline+strings.Join(append([]string{name, "-O3"}, flags...), " "))
+				}
+			}
+		}
+		if folded != "" {
+			s.addFolded(compiler, folded, "folding, compiled by "+name)
+		}
+	}
+}
+
+func (s *search) foldedSource() string {
+	outcome, err := s.Spec.Outputs(s.finding)
+	if err != nil || len(term.Order(outcome.Output...)) > 10*maxSeedLength {
+		return ""
+	}
+	routine, err := portable.FromOutcome(outcome, s.Spec.Signature, s.Spec.Written)
+	if err != nil {
+		return ""
+	}
+	return portable.CIncludes + s.Spec.Signature.Prototype("folded") + " {\n" + routine.Body(portable.C, s.Spec.Signature, "") + "}\n"
+}
+
+// addFolded drops a seed that fails to build: it is only one of several.
+func (s *search) addFolded(compiler toolchain.Compiler, source, origin string) {
+	flags := slices.Concat([]string{"-O2", "-fno-stack-protector", "-fno-jump-tables"}, spec.NoVectors, s.Rules.CFlags, s.Rules.ISA.CFlags)
+	if object, err := compiler.Compile(s.finding, "folded.c", source, flags...); err == nil {
+		if p, err := lift.Read(s.Rules.ISA, object, "folded"); err == nil {
+			s.addSeed(p, origin)
+		}
+	}
+}
+
+func (s *search) addSeed(p *lift.Program, origin string) {
+	code := p.Insts()
+	if straight := !slices.ContainsFunc(code, func(in asm.Inst) bool { return in.Form.Flow == asm.Branch }); origin != Original && (straight || !s.Objective.Timed()) {
+		s.judge(p.Listing(), origin)
+	}
+	pointers := make([]bool, len(s.Spec.Written))
+	for i, param := range s.Spec.Signature.Params {
+		pointers[i] = param.Pointer
+	}
+	raised, ok := s.target.Raise(s.empty, pointers, code[p.Entry:])
+	if !ok || raised.Size() > maxSeedLength || slices.ContainsFunc(s.starts, func(other start) bool { return slices.Equal(other.Nodes, raised.Nodes) }) {
+		return
+	}
+	if _, passes := raised.Run(new(flow.Machine), s.tests); passes {
+		s.starts = append(s.starts, start{flow.Lowered{Program: raised, Cost: s.target.Lower(raised, 100).Cost}, origin})
+	}
+}

@@ -1,0 +1,201 @@
+package synth
+
+import (
+	"cmp"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/term"
+)
+
+const maxLeaves, maxWindowLeaves = 6, 4
+
+// site is a value of a program, to be computed anew from some others.
+type site struct {
+	program flow.Program
+	root    flow.Ref
+	leaves  []flow.Ref
+	goal    flow.Goal
+	catalog *flow.Catalog
+	bits    int
+	// freed is the nodes that would go.
+	freed int
+}
+
+func (s site) with(snippet []flow.Node, result flow.Ref) flow.Program {
+	return s.program.Replace(s.root, s.leaves, snippet, result)
+}
+
+// key is the same for sites that ask the same.
+func (s site) key() uint64 {
+	key := s.goal.Targets[0].Hash() + s.goal.Mask
+	for _, leaf := range s.goal.Leaves {
+		key += 3 * leaf.Hash()
+	}
+	return key
+}
+
+// wholeSites are the result of a function that writes nothing, from its arguments: with its arrays
+// read by the element, and by the word.
+func (s *search) wholeSites(m *flow.Machine) (sites []site) {
+	tests, best, starts := s.state()
+	if slices.Contains(s.Spec.Written, true) {
+		return nil
+	}
+	var ops []*flow.Op
+	if len(starts) > 0 {
+		ops = opsOf(starts[0].Nodes)
+	}
+	constants, shifts := flow.Numbers(ops...)
+	if outcome, err := s.Spec.Outputs(s.ctx); err == nil && ops == nil && len(best.Program.Code) < 24 {
+		constants, shifts = term.Numbers(outcome.Output...)
+	}
+	for _, byWord := range []bool{false, true} {
+		whole := site{program: s.empty, bits: max(32, s.empty.ResultBits), freed: best.Program.Length()}
+		for i, p := range s.Spec.Signature.Params {
+			step := p.Bytes()
+			if byWord && p.Pointer {
+				step = 1 << (bits.Len(uint(min(8, p.Size()))) - 1)
+			}
+			if whole.bits = max(whole.bits, 8*step); !p.Pointer {
+				whole.leaves = append(whole.leaves, flow.Ref(i))
+			}
+			for at := 0; at < p.Size(); at += step {
+				whole.leaves = append(whole.leaves, whole.program.Add(flow.Node{Kind: flow.Load, Args: [flow.MaxPorts]flow.Ref{flow.Ref(i)}, Offset: int32(min(at, p.Size()-step)), Bits: int32(8 * step)}))
+			}
+		}
+		if len(whole.leaves) == 0 || len(whole.leaves) > maxLeaves || len(sites) > 0 && len(sites[0].leaves) == len(whole.leaves) {
+			continue
+		}
+		whole.root = whole.program.Add(flow.Node{Kind: flow.Junk})
+		whole.program.Result = whole.root
+		values, _ := whole.program.Run(m, tests)
+		for k, test := range tests {
+			values[whole.root][k] = test.Result
+		}
+		whole.aim(values, term.Mask(s.empty.ResultBits))
+		whole.catalog = s.target.Catalog(whole.bits, constants, shifts)
+		sites = append(sites, whole)
+	}
+	return sites
+}
+
+func (s *site) aim(values []flow.Column, mask uint64) {
+	s.goal = flow.Goal{Targets: []flow.Column{values[s.root]}, Mask: mask}
+	for _, leaf := range s.leaves {
+		s.goal.Leaves = append(s.goal.Leaves, values[leaf])
+	}
+}
+
+func opsOf(nodes []flow.Node) (ops []*flow.Op) {
+	for _, n := range nodes {
+		if n.Op != nil {
+			ops = append(ops, n.Op)
+		}
+	}
+	return ops
+}
+
+// window picks a node, and grows a cone of what feeds it. It may fail to find one that frees the least nodes.
+func (s *search) window(p flow.Program, values []flow.Column, least int, rng *rand.Rand) (w site, ok bool) {
+	w = site{program: p, root: flow.Ref(rng.IntN(len(p.Nodes))), bits: 32}
+	mask := p.Demand()[w.root]
+	if p.Nodes[w.root].Kind != flow.Compute || mask == 0 {
+		return w, false
+	}
+	var cone []flow.Node
+	inside := map[flow.Ref]bool{}
+	var take func(r flow.Ref)
+	take = func(r flow.Ref) {
+		n := p.Nodes[r]
+		inside[r], cone, w.leaves = true, append(cone, n), slices.DeleteFunc(w.leaves, func(leaf flow.Ref) bool { return leaf == r })
+		for _, operand := range n.Operands() {
+			if op := p.Nodes[operand].Op; op != nil && op.Constant() && !inside[operand] && rng.IntN(4) > 0 {
+				take(operand)
+			} else if !inside[operand] && p.Nodes[operand].Kind != flow.Junk && !slices.Contains(w.leaves, operand) {
+				w.leaves = append(w.leaves, operand)
+			}
+		}
+		if n.ReadsFlags() && !inside[n.Flags] {
+			take(n.Flags)
+		}
+	}
+	take(w.root)
+	for range rng.IntN(2 << rng.IntN(4)) {
+		if len(w.leaves) > 0 {
+			if leaf := w.leaves[rng.IntN(len(w.leaves))]; p.Nodes[leaf].Kind == flow.Compute {
+				take(leaf)
+			}
+		}
+	}
+	// A value from outside the cone may make a short cut.
+	if other := flow.Ref(rng.IntN(int(w.root) + 1)); rng.IntN(3) == 0 && !inside[other] && !slices.Contains(w.leaves, other) && p.Nodes[other].HasValue() && !s.isPointer(other) && p.Nodes[other].Kind != flow.Junk {
+		w.leaves = append(w.leaves, other)
+	}
+	if len(w.leaves) == 0 || len(w.leaves) > maxWindowLeaves {
+		return w, false
+	}
+	if w.freed = freed(p, w.root, inside); w.freed < least {
+		return w, false
+	}
+	ops := opsOf(cone)
+	if slices.ContainsFunc(ops, (*flow.Op).Wide) && (mask>>32 != 0 || rng.IntN(2) == 0) {
+		w.bits = 64
+	}
+	w.aim(values, mask)
+	constants, shifts := flow.Numbers(ops...)
+	w.catalog = s.target.Catalog(w.bits, constants, shifts)
+	return w, true
+}
+
+func (s *search) isPointer(r flow.Ref) bool {
+	return int(r) < len(s.Spec.Written) && s.Spec.Signature.Params[r].Pointer
+}
+
+// freed counts the nodes of a cone that only its root needs.
+func freed(p flow.Program, root flow.Ref, cone map[flow.Ref]bool) (count int) {
+	needed := map[flow.Ref]bool{p.Result: p.Result != root}
+	for i, n := range slices.Backward(p.Nodes) {
+		if cone[flow.Ref(i)] && !needed[flow.Ref(i)] {
+			count++
+			continue
+		}
+		for _, r := range n.Operands() {
+			needed[r] = r != root
+		}
+		if n.ReadsFlags() {
+			needed[n.Flags] = true
+		}
+	}
+	return count
+}
+
+// anySite is the whole function for half of the turns, and otherwise a window of the cheapest start.
+func (s *search) anySite(m *flow.Machine, least int, rng *rand.Rand) (w site, from string, ok bool) {
+	tests, _, starts := s.state()
+	if rng.IntN(2) == 0 {
+		if sites := s.wholeSites(m); len(sites) > 0 {
+			return sites[rng.IntN(len(sites))], "", true
+		}
+	}
+	if len(starts) == 0 {
+		return w, "", false
+	}
+	cheapest := slices.MinFunc(starts, func(a, b start) int { return cmp.Compare(a.Cost, b.Cost) })
+	values, passes := cheapest.Run(m, tests)
+	for try := 0; passes && !ok && try < 20; try++ {
+		w, ok = s.window(cheapest.Program, values, least, rng)
+	}
+	return w, ", on a window of " + firstOrigin(cheapest.origin), ok
+}
+
+// firstOrigin is the end of a label, so that labels do not grow with every step.
+func firstOrigin(label string) string {
+	if _, origin, found := strings.Cut(label, ", on a window of "); found {
+		return origin
+	}
+	return label
+}

@@ -1,0 +1,199 @@
+package synth
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/whittle/whittle/internal/enumerate"
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/verifier"
+)
+
+const (
+	maxMatches = 24
+	// settling is how long a walk may go on improving before it is proved.
+	settling = 300 * time.Millisecond
+)
+
+// efforts are the searches of a window. They share the time by weight, and each has its patience.
+var efforts = []struct {
+	passes   []enumerate.Pass
+	weight   float64
+	patience time.Duration
+}{
+	{[]enumerate.Pass{{Length: 1, RareLast: true}}, 1, time.Second},
+	{[]enumerate.Pass{{Length: 2, RareLast: true}}, 4, time.Second},
+	{[]enumerate.Pass{{Length: 3, Select: true}, {Length: 3}}, 3, 1500 * time.Millisecond},
+}
+
+// walk is one program, rewritten again and again. Between proofs only the tests vouch for it.
+type walk struct {
+	origin string
+	// trail has each step that lowered the cost, so that a refuted one can be undone. The last is the program now.
+	trail []flow.Lowered
+	// values are those of the program now, on that many tests.
+	values []flow.Column
+	tested int
+	due    time.Time
+}
+
+func (w *walk) now() flow.Lowered { return w.trail[len(w.trail)-1] }
+
+type rewriter struct {
+	*search
+	m     flow.Machine
+	rng   *rand.Rand
+	walks []*walk
+	// barren has the windows in which a search found nothing.
+	barren map[uint64]bool
+	spent  [3]time.Duration
+}
+
+// rewrite walks from every start, and favours the cheapest walk.
+func (s *search) rewrite() {
+	r := &rewriter{search: s, rng: rand.New(rand.NewPCG(s.Seed, 1)), barren: map[uint64]bool{}}
+	cheapest := func(a, b *walk) int { return cmp.Compare(a.now().Cost, b.now().Cost) }
+	for taken := 0; s.alive(); {
+		tests, _, starts := s.state()
+		for ; taken < len(starts); taken++ {
+			r.walks = append(r.walks, &walk{origin: firstOrigin(starts[taken].origin), trail: []flow.Lowered{s.target.Lower(starts[taken].Program, 200)}, due: time.Now().Add(settling)})
+		}
+		if len(r.walks) == 0 {
+			s.rest(time.Now().Add(-50 * time.Millisecond))
+			continue
+		}
+		w := slices.MinFunc(r.walks, cheapest)
+		if r.rng.IntN(2) == 0 {
+			w = r.walks[r.rng.IntN(len(r.walks))]
+		}
+		if r.refresh(w, tests) {
+			r.step(w, tests)
+		}
+		if len(w.trail) > 0 && !w.due.IsZero() && time.Now().After(w.due) {
+			r.prove(w)
+		}
+		r.walks = slices.DeleteFunc(r.walks, func(w *walk) bool { return len(w.trail) == 0 })
+	}
+	if len(r.walks) > 0 {
+		r.prove(slices.MinFunc(r.walks, cheapest))
+	}
+}
+
+func (r *rewriter) prove(w *walk) {
+	_, best, _ := r.state()
+	if w.due = (time.Time{}); !r.promising(w.now().Cost, best) {
+		return
+	}
+	began := time.Now()
+	verdict := r.judgeLowered(w.now(), byWindows+", from "+w.origin)
+	if tests, _, _ := r.state(); verdict == verifier.Unknown || verdict == verifier.Refuted && len(tests) == w.tested {
+		w.trail, w.values = w.trail[:len(w.trail)/2], nil // no new test tells which step is to blame
+	}
+	w.due = time.Now().Add(max(settling, time.Since(began)))
+}
+
+// refresh runs the walk's program on the tests, going back to one that passes, and folds what they show to be constant or repeated.
+func (r *rewriter) refresh(w *walk, tests []flow.Test) (alive bool) {
+	for len(w.trail) > 0 && (w.values == nil || w.tested != len(tests)) {
+		values, passes := w.now().Run(&r.m, tests)
+		if !passes || len(values) == 0 {
+			w.trail = w.trail[:len(w.trail)-1]
+			continue
+		}
+		w.values, w.tested = values, len(tests)
+		if simpler, changed := r.fold(w.now().Program, values); changed {
+			r.accept(w, simpler, tests)
+		}
+	}
+	return len(w.trail) > 0
+}
+
+// fold replaces the last node that it can: by an earlier one with the same value, or by a constant.
+func (r *rewriter) fold(p flow.Program, values []flow.Column) (_ flow.Program, changed bool) {
+	for i, mask := range slices.Backward(p.Demand()) {
+		n, root := p.Nodes[i], flow.Ref(i)
+		if mask == 0 || n.Kind != flow.Compute && n.Kind != flow.Load {
+			continue
+		}
+		for earlier := range root {
+			if p.Nodes[earlier].HasValue() && p.Nodes[earlier].Kind != flow.Junk && !r.isPointer(earlier) && values[earlier].Matches(values[i], mask) && (n.Op == nil || !n.Op.Constant()) {
+				return p.Replace(root, []flow.Ref{earlier}, make([]flow.Node, 1), 0), true
+			}
+		}
+		if !slices.ContainsFunc(values[i], func(v uint64) bool { return (v^values[i][0])&mask != 0 }) {
+			var constant flow.Program
+			result := r.target.AddConstant(&constant, values[i][0]&mask)
+			if folded := p.Replace(root, nil, constant.Nodes, result); folded.Size() < p.Size() {
+				return folded, true
+			}
+		}
+	}
+	return p, false
+}
+
+// accept moves the walk to a program that costs no more.
+func (r *rewriter) accept(w *walk, p flow.Program, tests []flow.Test) {
+	now := w.now()
+	next := r.target.Lower(p, 60)
+	if next.Cost > now.Cost && p.Size() <= now.Size() { // it may only want another order
+		next = r.target.Lower(next.Program, 200)
+	}
+	if next.Cost > now.Cost || math.IsInf(next.Cost, 1) && next.Size() >= now.Size() {
+		return
+	}
+	if _, passes := next.Run(&r.m, tests); !passes {
+		return
+	}
+	if w.values = nil; next.Cost == now.Cost && len(w.trail) > 1 {
+		w.trail[len(w.trail)-1] = next
+		return
+	}
+	if w.trail = append(w.trail, next); w.due.IsZero() {
+		w.due = time.Now().Add(settling)
+	}
+}
+
+// step searches one window.
+func (r *rewriter) step(w *walk, tests []flow.Test) {
+	level := 0
+	for i, e := range efforts {
+		if float64(r.spent[i])/e.weight < float64(r.spent[level])/efforts[level].weight {
+			level = i
+		}
+	}
+	began := time.Now()
+	defer func() { r.spent[level] += time.Since(began) + 200*time.Microsecond }()
+	site, ok := r.window(w.now().Program, w.values, level+1, r.rng)
+	if !ok || r.barren[site.key()+uint64(level+site.bits)] {
+		return
+	}
+	best, ties, matches := flow.Lowered{Cost: math.Inf(1)}, 0, 0
+	e := enumerate.Search{Goal: site.goal, Catalog: site.catalog}
+	e.Alive = func() bool { return r.alive() && time.Since(began) < efforts[level].patience }
+	e.Found = func(snippet []flow.Node) bool {
+		if matches++; matches > maxMatches && r.rng.IntN(matches) >= maxMatches {
+			return e.Alive()
+		}
+		other := r.target.Lower(site.with(snippet, flow.Ref(len(snippet)-1)), 16)
+		if other.Cost < best.Cost {
+			ties = 0
+		}
+		if other.Cost <= best.Cost {
+			if ties++; r.rng.IntN(ties) == 0 {
+				best = other
+			}
+		}
+		return e.Alive()
+	}
+	for _, pass := range efforts[level].passes {
+		e.Run(pass)
+	}
+	if matches > 0 {
+		r.accept(w, best.Program, tests)
+	} else if len(r.barren) < 1<<20 {
+		r.barren[site.key()+uint64(level+site.bits)] = true
+	}
+}

@@ -1,0 +1,140 @@
+package optimize
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/whittle/whittle/agent"
+	"github.com/whittle/whittle/asm"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/flow"
+	"github.com/whittle/whittle/internal/observe"
+	"github.com/whittle/whittle/internal/rundir"
+	"github.com/whittle/whittle/internal/synth"
+	"github.com/whittle/whittle/internal/term"
+	"github.com/whittle/whittle/models"
+	"github.com/whittle/whittle/task"
+	"github.com/whittle/whittle/verifier"
+)
+
+func (o Options) checkInstructions() error {
+	for _, t := range o.Tasks {
+		if t.Kind != task.Sort || t.N > 3 || !slices.Contains([]string{"i32", "u32", "i64", "u64"}, t.Type.String()) {
+			return fmt.Errorf("--templates instruction plays sort2 and sort3 on i32, u32, i64 and u64, not %s: leave it out", t.Symbol())
+		}
+	}
+	return nil
+}
+
+// sortGoal is a task's outputs from its inputs, on tests that have every order, ties and edge cases.
+func sortGoal(t task.Task, rng *rand.Rand) flow.Goal {
+	goal := flow.Goal{Leaves: make([]flow.Column, t.N), Targets: make([]flow.Column, t.N), Mask: term.Mask(t.Type.Bits)}
+	for range 1024 {
+		var input []uint64
+		for range t.N {
+			input = append(input, flow.Draw(rng, t.Type.Bits, input))
+		}
+		for i, value := range t.Reference(input) {
+			goal.Leaves[i], goal.Targets[i] = append(goal.Leaves[i], input[i]), append(goal.Targets[i], value)
+		}
+	}
+	return goal
+}
+
+// playInstructions writes a sort one instruction at a time, between its loads and stores. It knows nothing of comparators.
+func (j *job) playInstructions() error {
+	const movesPerValue, lastWidth = 4, 1600
+	t, isa := j.task, j.Rules.ISA
+	target := flow.NewTarget(isa, func(in asm.Inst) bool { return j.Rules.Allows(t.Type, []asm.Inst{in}, isa.Needs(in)) }, synth.Cost(j.Objective, j.CPU.Costs))
+	game := env.NewInstructions(sortGoal(t, rand.New(rand.NewPCG(j.Seed, 0))), target.Catalog(t.Type.Bits, nil, nil), movesPerValue*t.N)
+	archive := &agent.Archive[env.Instructions]{Size: 4 * archiveSize}
+	budget, cancel := j.within(1)
+	defer cancel()
+	beam := agent.Beam[env.Instructions]{Exact: true}
+	if j.Search == PPO {
+		beam.Guide = models.NewBackend(j.Policy)
+	}
+	for beam.Width = 25; budget.Err() == nil && beam.Width <= max(lastWidth, j.BeamWidth); beam.Width *= 4 {
+		j.report("playing instructions", fmt.Sprintf("width %d, %d games finished", beam.Width, len(archive.Episodes)))
+		if j.Search == Random {
+			archive.Add(agent.Random(game, j.Seed, beam.Width, beam.Width*100)...)
+		} else {
+			j.steps += beam.Search(budget, game, archive)
+		}
+	}
+	frame, leaves := flow.Program{Nodes: []flow.Node{{Kind: flow.Arg}}, Result: flow.None}, []flow.Ref{}
+	access := func(kind flow.Kind, i int, value flow.Ref) flow.Node {
+		return flow.Node{Kind: kind, Args: [flow.MaxPorts]flow.Ref{0, value}, Offset: int32(i * t.Type.Bytes()), Bits: int32(t.Type.Bits)}
+	}
+	for i := range t.N {
+		leaves = append(leaves, frame.Add(access(flow.Load, i, 0)))
+	}
+	for _, e := range archive.Episodes {
+		snippet, results := e.End.Snippet()
+		p, now := frame.Extend(leaves, snippet)
+		for i, result := range results {
+			p.Add(access(flow.Store, i, now[result]))
+		}
+		if lowered := target.Lower(p.Prune(), 400); lowered.Code != nil {
+			body, err := isa.Unframe(slices.Concat(lowered.Code, isa.Leave(&asm.Function{ISA: isa, Convention: isa.C})), verifier.Signature(t))
+			if err != nil {
+				return err
+			}
+			j.candidates = append(j.candidates, &candidate{Figures: rundir.Figures{FoundBy: e.FoundBy + ", one instruction at a time"}, body: body, tested: true})
+		}
+	}
+	if len(j.candidates) == 0 {
+		return fmt.Errorf("%w: no game finished; give it a longer --timeout, or leave out --templates instruction", ErrUndecided)
+	}
+	return nil
+}
+
+// pupil is the policy of the instruction game in training. Its JSON goes into the checkpoint.
+type pupil struct {
+	PPO agent.PPO[env.Instructions] `json:"ppo"`
+}
+
+// teachInstructions trains on generated functions, and writes only the policy.
+func (r *runner) teachInstructions() error {
+	p, start := pupil{agent.PPO[env.Instructions]{Seed: r.Seed}}, time.Now()
+	checkpoint, err := models.Load(r.dir.File(rundir.PolicyFile), env.InstructionSchema())
+	if errors.Is(err, fs.ErrNotExist) {
+		checkpoint, err = r.Policy, nil
+	} else if err == nil {
+		err = json.Unmarshal(checkpoint.Notes, &p)
+	}
+	history, historyErr := r.dir.History()
+	if err = errors.Join(err, historyErr); err != nil {
+		return err
+	}
+	p.PPO.Backend, history = models.NewBackend(checkpoint), history[:min(len(history), p.PPO.Iterations)]
+	spent := func() bool {
+		return r.interrupted() || r.Steps > 0 && p.PPO.Steps >= r.Steps || r.Timeout > 0 && time.Since(start) > r.Timeout ||
+			r.Steps == 0 && r.Timeout == 0 && p.PPO.Iterations >= synth.CourseIterations
+	}
+	for catalogs, saved := synth.Catalogs(r.Rules), start; !spent(); {
+		symbol := fmt.Sprint("functions", synth.LessonLength(p.PPO.Iterations))
+		iteration, err := synth.Teach(&p.PPO, catalogs)
+		if err != nil {
+			return err
+		}
+		line := rundir.Iteration{Symbol: symbol, Steps: p.PPO.Steps, Stats: iteration.Stats, EntropyBonus: p.PPO.EntropyBonus, ExplainedVariance: iteration.ExplainedVariance}
+		episodes, solved := slices.Concat(iteration.Episodes...), 0
+		for _, e := range episodes {
+			line.Reward, solved = line.Reward.Plus(e.Reward, 1/float64(len(episodes))), solved+flag(e.Status == observe.Finished)
+		}
+		history = append(history, line)
+		r.Progress(symbol, "learning", fmt.Sprintf("%d steps, %d%% of games solved", line.Steps, 100*solved/len(episodes)))
+		if time.Since(saved) > checkpointEvery {
+			if saved, err = time.Now(), savePolicy(r.dir, p.PPO.Backend, p, history); err != nil {
+				return err
+			}
+		}
+	}
+	return savePolicy(r.dir, p.PPO.Backend, p, history)
+}
