@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -54,7 +53,7 @@ func describe(v *variant) string {
 }
 
 // choose reads the run folders, and keeps the best kernel for each symbol and rules.
-func (e *exporter) choose(context.Context) error {
+func (e *exporter) choose() error {
 	for _, run := range e.Runs {
 		dir, err := rundir.Open(run)
 		if err != nil {
@@ -72,7 +71,11 @@ func (e *exporter) choose(context.Context) error {
 		}
 		for _, result := range results {
 			path := dir.File(rundir.KernelDir(result.Symbol, result.ISA, result.Rules) + "/" + rundir.KernelFile)
-			if err := e.admit(&variant{result: result, path: path}); err != nil {
+			admit := e.admit
+			if result.Function != nil {
+				admit = e.admitFunction
+			}
+			if err := admit(&variant{result: result, path: path}); err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 		}
@@ -83,7 +86,7 @@ func (e *exporter) choose(context.Context) error {
 	for _, r := range e.Routines {
 		e.keepBest(r, func(v *variant) string { return v.result.ISA + ", " + v.result.Rules + " rules" })
 	}
-	e.mixed = len(e.Parts()) > 1
+	e.mixed = len(e.Parts()) > 1 || len(e.FunctionISAs()) > 1
 	return nil
 }
 

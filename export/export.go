@@ -57,6 +57,8 @@ type exporter struct {
 	Options
 	Routines []*routine
 	Sorts    []anySort
+	// Functions are users' own. An export has those, or routines.
+	Functions []*function
 	// ISA is set in a part. mixed says that there are several.
 	ISA    *asm.ISA
 	mixed  bool
@@ -75,19 +77,30 @@ var prefixPattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9_]{0,63})?$`)
 func Prepare(ctx context.Context, o Options) (*Bundle, error) {
 	o.Format, o.OS = strings.ToLower(o.Format), strings.ToLower(cmp.Or(o.OS, "linux"))
 	switch {
-	case formats[o.Format] == nil:
-		return nil, fmt.Errorf("unknown format %q: give --format, one of %s", o.Format, strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
+	case functionFormats[o.Format] == nil:
+		return nil, fmt.Errorf("unknown format %q: give --format, one of %s", o.Format, strings.Join(slices.Sorted(maps.Keys(functionFormats)), ", "))
 	case !slices.ContainsFunc(systems, func(s system) bool { return s.Name == o.OS }):
 		return nil, fmt.Errorf("unknown system %q: the systems are linux, darwin, windows", o.OS)
 	case !prefixPattern.MatchString(o.Prefix):
 		return nil, fmt.Errorf("the prefix %q is no valid identifier: use a letter, then up to 63 letters, digits and underscores", o.Prefix)
 	}
 	e := &exporter{Options: o, pending: new([]obligation)}
-	e.bundle = &Bundle{dir: o.Out, stem: e.Stem(), prefix: o.Prefix, files: map[string][]byte{}}
-	for _, step := range []func(*exporter, context.Context) error{
-		(*exporter).namePackage, (*exporter).choose, (*exporter).proveStored, (*exporter).arrange,
-		formats[o.Format], (*exporter).proveBuilt, (*exporter).checkClashes,
-	} {
+	e.bundle = &Bundle{dir: o.Out, prefix: o.Prefix, files: map[string][]byte{}}
+	if err := e.choose(); err != nil {
+		return nil, err
+	}
+	steps := []func(*exporter, context.Context) error{
+		(*exporter).namePackage, (*exporter).proveStored, (*exporter).arrange, formats[o.Format], (*exporter).proveBuilt, (*exporter).checkClashes,
+	}
+	switch e.bundle.stem = e.Stem(); {
+	case e.Functions != nil && e.Routines != nil:
+		return nil, errors.New("functions and task kernels go into files of their own: export each kind by itself; they can share a folder")
+	case e.Functions != nil:
+		steps = []func(*exporter, context.Context) error{(*exporter).namePackage, (*exporter).proveFunctions, functionFormats[o.Format], (*exporter).checkClashes}
+	case formats[o.Format] == nil:
+		return nil, errors.New("the inline format is for your own functions: for tasks use gas, whose batch forms avoid the call")
+	}
+	for _, step := range steps {
 		if err := step(e, ctx); err != nil {
 			return nil, err
 		}
@@ -98,6 +111,9 @@ func Prepare(ctx context.Context, o Options) (*Bundle, error) {
 // Stem starts the name of every file. It holds the prefix, so that two exports can share a folder.
 func (e *exporter) Stem() string {
 	kind := map[bool]string{true: "ir", false: "kernels"}[e.Format == "llvm"]
+	if e.Functions != nil {
+		kind = cmp.Or(map[string]string{"inline": "inline", "llvm": "functions_ir"}[e.Format], "functions")
+	}
 	return strings.ReplaceAll("whittle_"+strings.ToLower(strings.Trim(e.Prefix, "_"))+"_"+kind, "__", "_")
 }
 
@@ -131,6 +147,11 @@ func (e *exporter) notice(proved ...string) []string {
 			choices = nil
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s.", r.Symbol(), strings.Join(append(choices, "portable code (network found by "+r.networkBy+")"), ", else ")))
+	}
+	for _, f := range e.Functions {
+		for _, v := range f.Variants {
+			lines = append(lines, fmt.Sprintf("%s for %s: needs %s; found by %s.", f.Name, v.ISA.Name, cmp.Or(strings.Join(v.Needs, " "), "nothing"), v.result.Kernel.FoundBy))
+		}
 	}
 	if slices.ContainsFunc(e.Routines, func(r *routine) bool { return len(r.on(amd64.ISA).Loops) > 0 }) && e.Format != "llvm" {
 		lines = append(lines, "A column form needs what its name says: x86-64-v3 for avx2, and x86-64-v4 for avx512.")

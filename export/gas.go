@@ -114,6 +114,9 @@ func (e *exporter) requireSource(ctx context.Context, source string, functions [
 }
 
 func (e *exporter) wrapperNotice() []string {
+	if e.Functions != nil {
+		return e.notice(functionsProved[e.Format])
+	}
 	return e.notice("Proved by Z3 on the machine code: each assembly kernel, and each loop for one turn.", testedOnly)
 }
 

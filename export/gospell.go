@@ -26,7 +26,9 @@ func (e *exporter) GoType(of task.Type) string {
 func (e *exporter) Go(r *routine) string { return e.Prefix + title(r.Name()) + e.GoSuffix(r.Type) }
 
 // Private starts the names that the package does not export.
-func (e *exporter) Private() string { return "whittle" + e.Prefix }
+func (e *exporter) Private() string {
+	return "whittle" + e.Prefix + map[bool]string{true: "Function"}[e.Functions != nil]
+}
 
 // GoParams are those of a routine's inner functions.
 func (e *exporter) GoParams(r *routine) string {

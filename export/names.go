@@ -120,15 +120,22 @@ func (e *exporter) checkClashes(context.Context) error {
 	if e.isGo() {
 		return e.checkGoClashes(clash)
 	}
+	var names []string
+	for _, r := range e.Routines {
+		names = append(names, e.C(r))
+	}
+	for _, f := range e.Functions {
+		names = append(names, f.Name)
+	}
 	for _, path := range e.neighbours(".s", ".S", ".c", ".ll") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return err
 		}
-		for _, r := range e.Routines {
-			definition := regexp.MustCompile(`(?m)^_?` + e.C(r) + `:|^\w[\w ]* @?` + e.C(r) + `\([^;]*?\)[^;]*?\{`)
-			if e.Format != "rust" && definition.Match(text) {
-				return clash(path, e.C(r))
+		for _, name := range names {
+			definition := regexp.MustCompile(`(?m)^_?` + name + `:|^\w[\w ]* @?` + name + `\([^;]*?\)[^;]*?\{`)
+			if e.Format != "rust" && e.Format != "inline" && definition.Match(text) {
+				return clash(path, name)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -64,18 +65,20 @@ func (e *exporter) prove(ctx context.Context, obligations []obligation) error {
 		group.Go(func() error {
 			o.call.Z3 = e.Z3
 			report, err := o.call.Verify(ctx, o.program, o.task)
-			switch r := report.Refutation; {
-			case err != nil:
-				return err
-			case r != nil:
-				return fmt.Errorf("%s %w, so nothing was written: %s, on the input %s", o.what, ErrRefuted, r.Detail, strings.Join(r.Input, " "))
-			case report.Verdict != verifier.Proved:
-				return fmt.Errorf("%s %w, so nothing was written: %s", o.what, ErrUndecided, report.Reason)
-			}
-			return nil
+			return cmp.Or(err, refusal(o.what, report))
 		})
 	}
 	return group.Wait()
+}
+
+func refusal(what string, report verifier.Report) error {
+	switch r := report.Refutation; {
+	case r != nil:
+		return fmt.Errorf("%s %w, so nothing was written: %s, on the input %s", what, ErrRefuted, r.Detail, strings.Join(r.Input, " "))
+	case report.Verdict != verifier.Proved:
+		return fmt.Errorf("%s %w, so nothing was written: %s", what, ErrUndecided, report.Reason)
+	}
+	return nil
 }
 
 // require decodes a part's functions from an ELF file, and queues their proofs.

@@ -60,7 +60,7 @@ func exportCommand() *cobra.Command {
 	}
 	tools.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.Format, "format", "", "gas, go, cgo, rust or llvm")
+	flags.StringVar(&o.Format, "format", "", "gas, go, cgo, rust or llvm; for your own functions also inline, a C header")
 	flags.StringVar(&o.Package, "package", "", "the Go package or Rust crate (default: from the folder)")
 	flags.StringVar(&o.Prefix, "prefix", "", "goes before every function's name")
 	flags.StringVar(&o.OS, "os", "linux", "for gas: linux, darwin or windows; the other formats serve all three")

@@ -16,8 +16,12 @@ type Tracer struct {
 	Accesses []Access
 	// Written lists the registers set.
 	Written []asm.Reg
-	// Unusual says that the code used more than general registers, flags and pointers. Traps says that it may trap.
-	Unusual, Traps bool
+	// Unusual says that the code used more than general registers, flags and pointers.
+	Unusual bool
+
+	// Vectors, if it is not nil, has the vector registers, which are then not unusual.
+	Vectors     map[asm.Reg]term.Vector
+	VectorWords int
 
 	entry     map[*term.Term]asm.Reg
 	flags     [maxFlags]*term.Term
@@ -40,9 +44,9 @@ func NewTracer(pool *term.Pool) *Tracer {
 // Run runs one instruction.
 func (t *Tracer) Run(in asm.Inst) {
 	for r := range in.Regs() {
-		t.Unusual = t.Unusual || r.File != asm.General
+		t.Unusual = t.Unusual || r.File != asm.General && (r.File != asm.Vector || t.Vectors == nil)
 	}
-	if t.Unusual = t.Unusual || in.Form.Flow != asm.Next || in.Form.Class == "nop" && in.Form.Implicit; !t.Unusual {
+	if t.Unusual = t.Unusual || in.Form.Flow != asm.Next || in.Form.Class == "nop" && in.Form.Implicit && t.Vectors == nil; !t.Unusual {
 		in.Form.Meaning(t, &in)
 	}
 }
@@ -50,7 +54,13 @@ func (t *Tracer) Run(in asm.Inst) {
 func (t *Tracer) Pool() *term.Pool { return t.pool }
 
 func (t *Tracer) Reg(r asm.Reg) term.Vector {
-	if r = r.Whole(); t.Regs[r] == nil {
+	if r = r.Whole(); r.File == asm.Vector {
+		for len(t.Vectors[r]) < t.VectorWords {
+			t.Vectors[r] = append(t.Vectors[r], t.Undefined(64))
+		}
+		return t.Vectors[r]
+	}
+	if t.Regs[r] == nil {
 		t.Regs[r] = t.pool.Var(fmt.Sprint("register", r.Num), 64)
 		t.entry[t.Regs[r]] = r
 	}
@@ -58,7 +68,12 @@ func (t *Tracer) Reg(r asm.Reg) term.Vector {
 }
 
 func (t *Tracer) SetReg(r asm.Reg, words term.Vector) {
-	if t.Regs[r.Whole()] = words[0]; !slices.Contains(t.Written, r.Whole()) {
+	if r.File == asm.Vector {
+		t.Vectors[r.Whole()] = words
+	} else {
+		t.Regs[r.Whole()] = words[0]
+	}
+	if !slices.Contains(t.Written, r.Whole()) {
 		t.Written = append(t.Written, r.Whole())
 	}
 }
@@ -84,16 +99,18 @@ func (t *Tracer) Symbol(int) *term.Term {
 	return t.Undefined(64)
 }
 
-func (t *Tracer) Load(address *term.Term, bits int, _ *term.Term) *term.Term {
+func (t *Tracer) Load(address *term.Term, bits int, enabled *term.Term) *term.Term {
+	t.Unusual = t.Unusual || !enabled.Is(1)
 	value := t.pool.Var(fmt.Sprintf("loaded%d_%d", len(t.Accesses), bits), bits)
 	t.Accesses = append(t.Accesses, Access{address, value, false})
 	return value
 }
 
-func (t *Tracer) Store(address, value, _ *term.Term) {
+func (t *Tracer) Store(address, value, enabled *term.Term) {
+	t.Unusual = t.Unusual || !enabled.Is(1)
 	t.Accesses = append(t.Accesses, Access{address, value, true})
 }
 
-func (t *Tracer) Fault(*term.Term, string) { t.Traps = true }
+func (t *Tracer) Fault(*term.Term, string) {}
 
 func (t *Tracer) Take(*term.Term) {}

@@ -13,7 +13,7 @@ import (
 	"github.com/whittle/whittle/internal/signature"
 )
 
-// Kernel is plain code: straight-line, on the general registers that need no saving.
+// Kernel is plain code: straight-line, on registers that need no saving.
 type Kernel struct {
 	*Routine
 	ISA       *asm.ISA
@@ -53,7 +53,7 @@ type Use struct {
 	Written, Result bool
 }
 
-// Uses lists the registers that the code names or changes, and that of its result.
+// Uses lists the general registers that the code names or changes, and that of its result.
 func (k Kernel) Uses() (uses []Use) {
 	c, regs := k.ISA.C, slices.Clone(k.Written)
 	for i := range k.Code {
@@ -70,6 +70,7 @@ func (k Kernel) Uses() (uses []Use) {
 	if returns {
 		regs = append(regs, c.Results[asm.General].Whole())
 	}
+	regs = slices.DeleteFunc(regs, func(r asm.Reg) bool { return r.File != asm.General })
 	slices.SortFunc(regs, func(a, b asm.Reg) int { return int(a.Num - b.Num) })
 	for _, r := range slices.Compact(regs) {
 		uses = append(uses, Use{r, slices.Index(c.Args[:len(k.Signature.Params)], r.As(64)), slices.Contains(k.Written, r), returns && r.As(64) == c.Results[asm.General]})
@@ -77,16 +78,26 @@ func (k Kernel) Uses() (uses []Use) {
 	return uses
 }
 
+// Vectors names the vector registers that the code changes.
+func (k Kernel) Vectors() (names []string) {
+	for _, r := range k.Written {
+		if r.File == asm.Vector {
+			names = append(names, fmt.Sprint(map[bool]string{true: "xmm", false: "v"}[k.ISA.Name == "amd64"], r.Num))
+		}
+	}
+	return names
+}
+
 // Name is a register's name at 64 bits, without a sigil.
 func (k Kernel) Name(r asm.Reg) string { return strings.TrimPrefix(k.ISA.RegName(r.As(64)), "%") }
 
-var word = regexp.MustCompile(`%?\w+`)
+var word = regexp.MustCompile(`%?\b[a-z]\w*`)
 
 // InlineC is the body of a C function that runs the kernel as GNU inline assembly. The compiler chooses
 // the registers, unless an instruction needs certain ones.
 func (k Kernel) InlineC() string {
 	pinned := slices.ContainsFunc(k.Code, func(in asm.Inst) bool {
-		return in.Form.Implicit || slices.ContainsFunc(in.Args, func(a asm.Operand) bool { return a.Reg.High })
+		return in.Form.Implicit && in.Form.Class != "nop" || slices.ContainsFunc(in.Args, func(a asm.Operand) bool { return a.Reg.High })
 	})
 	var body, ending strings.Builder
 	var outputs, inputs, lines []string
@@ -128,7 +139,8 @@ func (k Kernel) InlineC() string {
 		lines = append(lines, strconv.Quote(word.ReplaceAllStringFunc(line, func(token string) string { return cmp.Or(operands[token], strings.ReplaceAll(token, "%", "%%")) })+"\n\t"))
 	}
 	const next = "\n            "
-	return fmt.Sprintf("%s    __asm__(%s%s: %s%[3]s: %[5]s%[3]s: \"cc\");\n%[6]s", &body, cmp.Or(strings.Join(lines, next), `""`), next, strings.Join(outputs, ", "), strings.Join(inputs, ", "), &ending)
+	return fmt.Sprintf("%s    __asm__(%s%s: %s%[3]s: %[5]s%[3]s: \"%[7]s\");\n%[6]s", &body, cmp.Or(strings.Join(lines, next), `""`), next, strings.Join(outputs, ", "), strings.Join(inputs, ", "), &ending,
+		strings.Join(append(k.Vectors(), "cc"), `", "`))
 }
 
 // variableType is as narrow as it may be, so that the compiler need not extend a value.

@@ -33,8 +33,8 @@ type statement struct {
 
 const constant, argument, load, store, result = "constant", "argument", "load", "store", "result"
 
-// ErrNotPlain reports code that is more than straight-line work on general registers and its own arguments.
-var ErrNotPlain = errors.New("it has branches, vectors, tables or a stack frame")
+// ErrNotPlain reports code that is more than straight-line work on registers and its own arguments.
+var ErrNotPlain = errors.New("it has branches, masks, tables or a stack frame")
 
 func newRoutine() *Routine { return &Routine{values: map[*term.Term]int{}, known: map[statement]int{}} }
 
@@ -42,6 +42,7 @@ func newRoutine() *Routine { return &Routine{values: map[*term.Term]int{}, known
 func FromCode(p *lift.Program, s signature.Signature) (r *Routine, written []asm.Reg, err error) {
 	r, pool := newRoutine(), term.NewPool()
 	t, c := flow.NewTracer(pool), p.ISA.C
+	t.Vectors, t.VectorWords = map[asm.Reg]term.Vector{}, p.ISA.Files[asm.Vector].Words
 	var args []*term.Term
 	for i, param := range s.Params {
 		args = append(args, pool.Var(fmt.Sprint("array", i), 64))

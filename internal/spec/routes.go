@@ -29,7 +29,7 @@ const claimTitle = "On every valid input the outputs are equal, every access is 
 
 // prove asks Z3 outright, and if that takes long, gives it an easier claim that implies this one.
 func (c *comparison) prove(ctx context.Context, claim *term.Term) (term.Assignment, error) {
-	values, err := c.refute(ctx, c.Limit/12, claimTitle, claim)
+	values, err := c.refute(ctx, min(c.Limit/8, time.Second), claimTitle, claim)
 	if !errors.Is(err, smt.ErrUndecided) {
 		return values, err
 	}

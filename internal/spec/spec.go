@@ -175,7 +175,7 @@ func (r *reader) measureArrays() error {
 		case reach.End == math.MaxInt64 || !always(reach.Furthest):
 			return at(r.Program, reach.At, "uses a part of argument %d that depends on the data, so its size is unknown: state it, as in --signature 'i32(const u8[16],u32)'", i+1)
 		default:
-			p.Count = (int(reach.End) + p.Bytes() - 1) / p.Bytes()
+			p.Count = max(1, (int(reach.End)+p.Bytes()-1)/p.Bytes())
 		}
 		p.Guessed, p.Count = false, min(p.Count, signature.MaxBytes/p.Bytes())
 		params[i] = p

@@ -13,6 +13,9 @@ import (
 	"github.com/whittle/whittle/internal/term"
 )
 
+// maxRefutations is how often a chain is solved again after a counterexample.
+const maxRefutations = 12
+
 // link is one step of a chain: an op on the value so far and an unknown constant, which is at the given port.
 type link struct {
 	op   *flow.Op
@@ -24,30 +27,49 @@ func (s *search) solveConstants() {
 	var m flow.Machine
 	solver, seen := &smt.Solver{Path: s.Spec.Z3}, map[uint64]bool{}
 	defer solver.Close()
-	for rng := rand.New(rand.NewPCG(s.Seed, 3)); s.alive(); {
-		w, from, ok := s.anySite(&m, 2, rng)
-		if !ok || len(w.leaves) != 1 || w.freed < 2 || seen[w.key()] {
+	try := func(w site, from string) {
+		if len(w.leaves) != 1 || w.freed < 2 || seen[w.key()] {
 			s.rest(time.Now().Add(-5 * time.Millisecond))
-			continue
+			return
 		}
 		seen[w.key()] = true
 		for _, chain := range chains(w) {
 			began := time.Now()
-			if !s.alive() {
+			if _, best, _ := s.state(); !s.alive() || from == "" && !s.promising(float64(len(chain)), best) && !s.Objective.Timed() {
 				return
 			}
-			if constants := s.solve(solver, w, chain); constants != nil {
-				s.offerChain(&m, w, chain, constants, byConstants+from)
+			for round := 0; round < maxRefutations; round++ {
+				constants := s.solve(solver, w, chain)
+				if constants == nil || !s.offerChain(&m, w, chain, constants, byConstants+from) || from != "" {
+					break
+				}
+				sites := s.wholeSites(&m)
+				w = sites[slices.IndexFunc(sites, func(other site) bool { return len(other.leaves) == 1 })]
 			}
-			s.rest(began.Add(time.Since(began) / 2))
+			if from != "" {
+				s.rest(began)
+			}
 		}
+	}
+	for _, w := range s.wholeSites(&m) {
+		try(w, "")
+	}
+	s.mu.Lock()
+	if s.solving = false; s.Shortest != "" {
+		s.stop()
+	}
+	s.mu.Unlock()
+	for rng := rand.New(rand.NewPCG(s.Seed, 3)); s.alive(); {
+		w, from, _ := s.anyWindow(&m, rng)
+		try(w, from)
 	}
 }
 
 func chains(w site) (all [][]link) {
 	var links []link
-	for _, op := range w.catalog.Common {
-		if len(op.In) == 2 && op.Out.Valid() && op.Reads == 0 && !slices.ContainsFunc(links, func(l link) bool { return l.op.SameValue(op) }) {
+	for i, op := range w.catalog.All {
+		byCount := op.Form.Class == "shift" && op.Form.Implicit && op.Wide() == (w.bits == 64) // without BMI2 there is no other
+		if (i < len(w.catalog.Common) || byCount) && len(op.In) == 2 && op.Out.Valid() && op.Reads == 0 && !slices.ContainsFunc(links, func(l link) bool { return l.op.SameValue(op) }) {
 			if links = append(links, link{op, 1}); !op.Commutes {
 				links = append(links, link{op, 0})
 			}
@@ -64,7 +86,7 @@ func chains(w site) (all [][]link) {
 
 // solve asks for constants that fit a few tests, and adds a test that they fail, until they fit all.
 func (s *search) solve(solver *smt.Solver, w site, chain []link) (constants []uint64) {
-	const rounds, patience = 8, 200 * time.Millisecond
+	const rounds, patience = 12, 500 * time.Millisecond
 	pool, leaf, target := term.NewPool(), w.goal.Leaves[0], w.goal.Targets[0]
 	x := pool.Var("x", 64)
 	value, fits := x, pool.Bool(true)
@@ -101,7 +123,7 @@ func (s *search) solve(solver *smt.Solver, w site, chain []link) (constants []ui
 }
 
 // offerChain offers the chain with its constants in registers, and whatever an enumeration makes of them as immediates.
-func (s *search) offerChain(m *flow.Machine, w site, chain []link, constants []uint64, foundBy string) {
+func (s *search) offerChain(m *flow.Machine, w site, chain []link, constants []uint64, foundBy string) (refuted bool) {
 	snippet, value := flow.Program{Nodes: make([]flow.Node, 1)}, flow.Ref(0)
 	var immediates, shifts []int64
 	for i, l := range chain {
@@ -113,10 +135,10 @@ func (s *search) offerChain(m *flow.Machine, w site, chain []link, constants []u
 	}
 	found := 0
 	e := enumerate.Search{Goal: w.goal, Catalog: s.target.Catalog(w.bits, slices.Clip(immediates), shifts), Alive: s.alive, Found: func(nodes []flow.Node) bool {
-		s.offer(m, w.with(nodes, flow.Ref(len(nodes)-1)), foundBy)
+		refuted = s.offer(m, w.with(nodes, flow.Ref(len(nodes)-1)), foundBy)
 		found++
-		return found < maxMatches
+		return found < maxMatches && !refuted
 	}}
 	e.Run(enumerate.Pass{Length: len(chain), RareLast: true})
-	s.offer(m, w.with(snippet.Nodes, value), foundBy)
+	return refuted || s.offer(m, w.with(snippet.Nodes, value), foundBy)
 }

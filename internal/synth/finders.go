@@ -75,7 +75,7 @@ func (s *search) enumerate() {
 	}
 }
 
-// claimShortest ends the search if the best find is just one longer than the programs that all fail.
+// claimShortest ends the enumeration if the best find is just one longer than the programs that all fail.
 func (s *search) claimShortest(covered int, w site) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -87,7 +87,9 @@ func (s *search) claimShortest(covered int, w site) bool {
 	}
 	s.Shortest = fmt.Sprintf("straight-line code of the %d scalar forms that Whittle searches under the %s rules, with the immediates %v and the shifts %v",
 		len(w.catalog.All), s.Rules.Name, w.catalog.Constants, w.catalog.Shifts)
-	s.stop()
+	if !s.solving || best.Program.Length() <= 1 {
+		s.stop()
+	}
 	return true
 }
 
@@ -97,7 +99,10 @@ func (s *search) play() {
 	var m flow.Machine
 	for rng := rand.New(rand.NewPCG(s.Seed, 2)); s.alive(); {
 		began := time.Now()
-		w, from, ok := s.anySite(&m, 2, rng)
+		w, from, ok := s.anyWindow(&m, rng)
+		if sites := s.wholeSites(&m); len(sites) > 0 && (!ok || rng.IntN(2) == 0) {
+			w, from, ok = sites[rng.IntN(len(sites))], "", true
+		}
 		if !ok || w.freed < 2 {
 			s.rest(began.Add(-10 * time.Millisecond))
 			continue

@@ -70,7 +70,7 @@ func (s *search) build(l asm.Listing, foundBy string) (f Find, err error) {
 	default:
 		f.Score = s.target.Cost(slices.DeleteFunc(f.Program.Insts(), func(in asm.Inst) bool { return in.Pads() || in.Form.Flow == asm.Return }))
 	}
-	if strings.HasPrefix(foundBy, baseline) {
+	if compiled(foundBy) {
 		f.Score += 2 * margin
 	}
 	return f, nil
@@ -127,7 +127,7 @@ func (s *search) judge(l asm.Listing, foundBy string) verifier.Verdict {
 	finder, _, _ := strings.Cut(foundBy, ",")
 	text := asm.Source{ISA: s.Rules.ISA}
 	text.Listing("kernel", l)
-	key := fmt.Sprint(strings.HasPrefix(foundBy, baseline), text.String())
+	key := fmt.Sprint(compiled(foundBy), text.String())
 	if s.offered[key] || s.undecided[finder] >= maxUndecided || s.ctx.Err() != nil {
 		return ""
 	}

@@ -14,8 +14,12 @@ import (
 	"github.com/whittle/whittle/internal/toolchain"
 )
 
-// baseline opens the label of code that a compiler made from the user's source.
-const baseline = "baseline: "
+// These open the labels of code that a compiler made: from the user's source, and from the specification's terms.
+const baseline, folding = "baseline: ", "folding, compiled by "
+
+func compiled(foundBy string) bool {
+	return strings.HasPrefix(foundBy, baseline) || strings.HasPrefix(foundBy, folding)
+}
 
 const maxSeedLength = 400
 
@@ -36,7 +40,7 @@ func (s *search) gatherSeeds() {
 			}
 		}
 		if folded != "" {
-			s.addFolded(compiler, folded, "folding, compiled by "+name)
+			s.addFolded(compiler, folded, folding+name)
 		}
 	}
 }

@@ -173,23 +173,20 @@ func freed(p flow.Program, root flow.Ref, cone map[flow.Ref]bool) (count int) {
 	return count
 }
 
-// anySite is the whole function for half of the turns, and otherwise a window of the cheapest start.
-func (s *search) anySite(m *flow.Machine, least int, rng *rand.Rand) (w site, from string, ok bool) {
+// anyWindow is a window of the cheapest start, and how to say so.
+func (s *search) anyWindow(m *flow.Machine, rng *rand.Rand) (w site, from string, ok bool) {
 	tests, _, starts := s.state()
-	if rng.IntN(2) == 0 {
-		if sites := s.wholeSites(m); len(sites) > 0 {
-			return sites[rng.IntN(len(sites))], "", true
-		}
-	}
 	if len(starts) == 0 {
 		return w, "", false
 	}
 	cheapest := slices.MinFunc(starts, func(a, b start) int { return cmp.Compare(a.Cost, b.Cost) })
 	values, passes := cheapest.Run(m, tests)
-	for try := 0; passes && !ok && try < 20; try++ {
-		w, ok = s.window(cheapest.Program, values, least, rng)
+	for try := 0; passes && try < 20; try++ {
+		if w, ok = s.window(cheapest.Program, values, 2, rng); ok {
+			return w, ", on a window of " + firstOrigin(cheapest.origin), true
+		}
 	}
-	return w, ", on a window of " + firstOrigin(cheapest.origin), ok
+	return site{}, "", false
 }
 
 // firstOrigin is the end of a label, so that labels do not grow with every step.

@@ -79,7 +79,9 @@ type search struct {
 	starts    []start
 	offered   map[string]bool
 	undecided map[string]int
-	err       error
+	// solving says that constants outside the enumeration's space are still being tried on the whole function.
+	solving bool
+	err     error
 }
 
 // start is a program, and where it came from.
@@ -134,6 +136,7 @@ func Search(interrupt context.Context, p Problem, deadline time.Time) (Outcome, 
 		return s.Outcome, nil //nolint:nilerr // with no tests there is no search, and the original stands
 	}
 	s.gatherSeeds()
+	s.solving = true
 	var finders sync.WaitGroup
 	for _, find := range []func(){s.enumerate, s.rewrite, s.play, s.solveConstants} {
 		finders.Go(find)

@@ -32,6 +32,7 @@ var sections = []struct {
 	{"train", lab.train}, {"lengths", lab.lengths}, {"learning", lab.learning}, {"verify", lab.verify}, {"go", lab.goExport},
 	{"tasks", lab.tasks}, {"medians", lab.medians}, {"varsort", lab.varsort}, {"filter", lab.filter},
 	{"arm64", lab.armLengths}, {"neon", lab.neon}, {"transfer", lab.transfer},
+	{"literature", lab.literature}, {"functions", lab.otherFunctions}, {"policy", lab.policy},
 }
 
 func main() {

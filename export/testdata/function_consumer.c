@@ -1,0 +1,29 @@
+/* Follows functions.c and an export of it with the prefix k_, and compares the two. */
+#include <stdio.h>
+
+static uint64_t draw(void) {
+  static uint64_t state = 1;
+  state = state * 6364136223846793005u + 1442695040888963407u;
+  return (uint64_t)((int64_t)(state ^ state >> 29) >> (state >> 58));
+}
+
+#define SAME(name, ...) \
+  if (name(__VA_ARGS__) != k_##name(__VA_ARGS__)) return puts(#name), 1
+
+int main(void) {
+  for (int i = 0; i < 100000; i++) {
+    uint64_t x = draw(), y = draw(), z = draw();
+    uint32_t want[4] = {x, y, z, x >> 32}, got[4];
+    uint8_t tag[16], other[16];
+    memcpy(got, want, 16), memcpy(tag, want, 16), memcpy(other, want, 16);
+    other[x % 16] ^= y & 1;
+    SAME(narrow, x, y, z & 1, z);
+    SAME(is_less, x, y);
+    SAME(high, x, y);
+    SAME(same16, tag, other);
+    SAME(ratio, x, y | 1);
+    update(want + 1, want + i % 3), k_update(got + 1, got + i % 3);
+    if (memcmp(want, got, 16)) return puts("update"), 1;
+  }
+  return puts("ok") < 0;
+}
