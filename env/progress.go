@@ -203,7 +203,7 @@ func (g Instructions) Observe() observe.Observation {
 	o := observe.Observation{State: g.Features()}
 	add := func(f ratedMove) {
 		o.Actions = append(append(o.Actions, f[:]...), truth(g.opcode < 0))
-		o.Guesses = append(o.Guesses, (2*f[exactGain]+f[choiceGain]+f[nearGain])/4+f[solves]/4)
+		o.Guesses = append(o.Guesses, ((2*f[exactGain]+f[nearGain]+f[solves]/4)/float32(len(g.goal.Targets))+f[choiceGain])/4)
 	}
 	if g.opcode >= 0 {
 		for _, f := range g.moves[g.opcode] {

@@ -31,13 +31,16 @@ func (o Options) checkInstructions() error {
 	return nil
 }
 
-// sortGoal is a task's outputs from its inputs, on tests that have every order, ties and edge cases.
+// sortGoal is a task's outputs from its inputs, on tests that have every order, and edge cases.
 func sortGoal(t task.Task, rng *rand.Rand) flow.Goal {
 	goal := flow.Goal{Leaves: make([]flow.Column, t.N), Targets: make([]flow.Column, t.N), Mask: term.Mask(t.Type.Bits)}
 	for range 1024 {
 		var input []uint64
 		for range t.N {
-			input = append(input, flow.Draw(rng, t.Type.Bits, input))
+			input = append(input, flow.Draw(rng, t.Type.Bits, nil))
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(input)))) < t.N { // ties would reward half-right moves; the proof covers them
+			continue
 		}
 		for i, value := range t.Reference(input) {
 			goal.Leaves[i], goal.Targets[i] = append(goal.Leaves[i], input[i]), append(goal.Targets[i], value)
@@ -55,18 +58,19 @@ func (j *job) playInstructions() error {
 	archive := &agent.Archive[env.Instructions]{Size: 4 * archiveSize}
 	budget, cancel := j.within(1)
 	defer cancel()
-	beam := agent.Beam[env.Instructions]{Exact: true}
-	if j.Search == PPO {
-		beam.Guide = models.NewBackend(j.Policy)
-	}
-	for beam.Width = 25; budget.Err() == nil && beam.Width <= max(lastWidth, j.BeamWidth); beam.Width *= 4 {
-		j.report("playing instructions", fmt.Sprintf("width %d, %d games finished", beam.Width, len(archive.Episodes)))
-		if j.Search == Random {
-			archive.Add(agent.Random(game, j.Seed, beam.Width, beam.Width*100)...)
-		} else {
-			j.steps += beam.Search(budget, game, archive)
+	for width := 25; budget.Err() == nil && width <= max(lastWidth, j.BeamWidth); width *= 4 {
+		j.report("playing instructions", fmt.Sprintf("width %d, %d games finished", width, len(archive.Episodes)))
+		switch j.Search {
+		case Random:
+			archive.Add(agent.Random(game, j.Seed, width, width*100)...)
+		case PPO: // the policy learns on functions with one result, so the guesses get their turn too
+			j.steps += agent.Beam[env.Instructions]{Width: width, Guide: models.NewBackend(j.Policy)}.Search(budget, game, archive)
+			fallthrough
+		default:
+			j.steps += agent.Beam[env.Instructions]{Width: width}.Search(budget, game, archive)
 		}
 	}
+	before := len(j.candidates)
 	frame, leaves := flow.Program{Nodes: []flow.Node{{Kind: flow.Arg}}, Result: flow.None}, []flow.Ref{}
 	access := func(kind flow.Kind, i int, value flow.Ref) flow.Node {
 		return flow.Node{Kind: kind, Args: [flow.MaxPorts]flow.Ref{0, value}, Offset: int32(i * t.Type.Bytes()), Bits: int32(t.Type.Bits)}
@@ -88,7 +92,7 @@ func (j *job) playInstructions() error {
 			j.candidates = append(j.candidates, &candidate{Figures: rundir.Figures{FoundBy: e.FoundBy + ", one instruction at a time"}, body: body, tested: true})
 		}
 	}
-	if len(j.candidates) == 0 {
+	if len(j.candidates) == before {
 		return fmt.Errorf("%w: no game finished; give it a longer --timeout, or leave out --templates instruction", ErrUndecided)
 	}
 	return nil
