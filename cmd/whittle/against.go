@@ -16,7 +16,6 @@ import (
 	"github.com/whittle/whittle/internal/isas"
 	"github.com/whittle/whittle/internal/lift"
 	"github.com/whittle/whittle/internal/rundir"
-	"github.com/whittle/whittle/internal/signature"
 	"github.com/whittle/whittle/internal/spec"
 	"github.com/whittle/whittle/internal/summary"
 	"github.com/whittle/whittle/verifier"
@@ -31,7 +30,7 @@ func (f *fileFlags) comparesFunctions(path string) bool {
 	return f.against != ""
 }
 
-func (f *fileFlags) readOriginal(ctx context.Context, other string) (d duel.Duel, err error) {
+func (f *fileFlags) readOriginal(ctx context.Context) (d duel.Duel, err error) {
 	if f.task != "" || f.timeout <= 0 {
 		return d, errors.New("--against takes no --task, and a --timeout above zero")
 	}
@@ -49,22 +48,15 @@ func (f *fileFlags) readOriginal(ctx context.Context, other string) (d duel.Duel
 		return d, err
 	}
 	sig, err := spec.ChooseSignature(f.signature, compiled)
-	if candidate, otherErr := f.compile(ctx, d.Source, other, cmp.Or(f.symbol, compiled.Program.Symbol)); errors.Is(err, signature.ErrUnknown) && otherErr == nil {
-		sig, err = spec.ChooseSignature("", candidate, compiled)
-	}
+
 	if err == nil {
 		d.Spec, err = spec.Read(ctx, compiled, sig, prover)
 	}
 	return d, err
 }
 
-func (f *fileFlags) compile(ctx context.Context, like spec.Source, path, symbol string) (spec.Compiled, error) {
-	like.Path, like.Symbol, like.Lenient = path, symbol, true
-	return like.Compile(ctx)
-}
-
 func (f *fileFlags) compare(ctx context.Context, original duel.Duel, path string) (_ *lift.Program, report verifier.Report, err error) {
-	compiled, err := f.compile(ctx, original.Source, path, cmp.Or(f.symbol, original.Spec.Program.Symbol))
+	compiled, err := spec.Source{Path: path, Symbol: cmp.Or(f.symbol, original.Spec.Program.Symbol), Loader: original.Source.Loader, Lenient: true}.Compile(ctx)
 	if err != nil {
 		return nil, report, err
 	}
@@ -86,7 +78,7 @@ type functionEntry struct {
 }
 
 func (f *fileFlags) benchFunctions(ctx context.Context, paths []string, cpu, runnerName string) error {
-	d, err := f.readOriginal(ctx, paths[0])
+	d, err := f.readOriginal(ctx)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func verifyCommand() *cobra.Command {
 
 func (f *fileFlags) verify(ctx context.Context, path string) (report verifier.Report, err error) {
 	if f.comparesFunctions(path) {
-		original, err := f.readOriginal(ctx, path)
+		original, err := f.readOriginal(ctx)
 		if err == nil {
 			_, report, err = f.compare(ctx, original, path)
 		}

@@ -85,8 +85,10 @@ type Violation struct {
 	When       *term.Term
 	At         int // the instruction to blame
 	Detail     string
-	// Indexed marks an index that leaves its array or table, and Global a write to the program's own data.
-	Indexed, Global bool
+	// Indexed marks an index that leaves its array or table, Global a write to the program's own data, and Null an access in the first page.
+	Indexed, Global, Null bool
+	// Buffer is 1 + the index of the buffer that the access left, or 0.
+	Buffer int
 }
 
 // Source is where a variable's value comes from.

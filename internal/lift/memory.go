@@ -48,7 +48,7 @@ func (s *state) entryCell(c cell) *term.Term {
 		if data, fixed := s.program.tables[c.region-s.firstTable].constant(8*c.index+i, 1); fixed {
 			value = value.Splice(8*int(i), s.Pool().Const(8, uint64(data[0])))
 		} else {
-			value = value.Splice(8*int(i), s.variable(name, 64, Variable{Source: Unset, What: "data that is not in a read-only section", At: s.pc, Global: true}).Extract(8*int(i), 8))
+			value = value.Splice(8*int(i), s.variable(name+s.call.Tag, 64, Variable{Source: Unset, What: "data that is not in a read-only section", At: s.pc, Global: true}).Extract(8*int(i), 8))
 		}
 	}
 	return value
@@ -105,7 +105,7 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 	verb := map[bool]string{false: "reads", true: "writes"}[writes]
 	for _, p := range s.resolve(address, enabled, 0) {
 		if p.offset == nil {
-			s.violate(Memory, p.when, "it "+verb+" an address that is in neither an argument, the stack nor a table")
+			s.record(Violation{Obligation: Memory, When: p.when, Detail: "it " + verb + " an address that is in neither an argument, the stack nor a table", Null: p.null})
 			continue
 		}
 		first, end := s.bounds(p.region, writes)
@@ -114,7 +114,10 @@ func (s *state) access(address *term.Term, bits int, enabled *term.Term, writes 
 		offset, constant := p.offset.Value()
 		if !outside.Is(0) {
 			global := writes && p.region >= s.firstTable
-			s.record(Violation{Obligation: Memory, When: p.when.And(outside), Detail: s.describeOverrun(p, verb, bits), Indexed: !constant && !global && p.region != stackRegion, Global: global})
+			s.record(Violation{
+				Obligation: Memory, When: p.when.And(outside), Detail: s.describeOverrun(p, verb, bits),
+				Indexed: !constant && !global && p.region != stackRegion, Global: global, Buffer: map[bool]int{true: p.region}[p.region <= len(s.call.Buffers)],
+			})
 		}
 		s.reach(p, bits)
 		if constant {
@@ -192,13 +195,14 @@ func (s *state) describeOverrun(p place, verb string, bits int) string {
 type place struct {
 	region       int
 	offset, when *term.Term
+	null         bool
 }
 
 func (s *state) resolve(address, when *term.Term, depth int) []place {
 	value, constant := address.Value()
 	for i, r := range s.regions {
 		if base, fixed := r.base.Value(); r.base == address || constant && fixed && value-base+regionGap/2 < regionGap {
-			return []place{{i, address.Sub(r.base), when}}
+			return []place{{region: i, offset: address.Sub(r.base), when: when}}
 		}
 	}
 	const maxDepth = 12 // it bounds the work; deeper addresses are left to the replay, and so stay unknown
@@ -216,7 +220,7 @@ func (s *state) resolve(address, when *term.Term, depth int) []place {
 			}
 		}
 	}
-	return []place{{when: when}}
+	return []place{{when: when, null: constant && value < pageSize}}
 }
 
 func shift(places []place, by *term.Term) []place {

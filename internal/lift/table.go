@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (p *Program) bindRelocation(in *asm.Decoded, r elf.Rela64, start int64) err
 	if err != nil {
 		return err
 	}
-	if home.Flags&elf.SHF_ALLOC == 0 || home.Flags&(elf.SHF_STRINGS|elf.SHF_TLS|elf.SHF_GROUP) != 0 {
+	if home.Flags&elf.SHF_ALLOC == 0 || home.Flags&(elf.SHF_TLS|elf.SHF_GROUP) != 0 || home.Flags&elf.SHF_STRINGS != 0 && (home.Entsize != 1 || home.Flags&elf.SHF_MERGE == 0) {
 		return fmt.Errorf("it reads section %s, whose bytes the linker may drop or replace: put the data in .rodata", home.Name)
 	}
 	offset := int64(symbol.Value) + r.Addend
@@ -91,6 +92,9 @@ func (p *Program) bindRelocation(in *asm.Decoded, r elf.Rela64, start int64) err
 			named = offset
 		}
 		t.start, t.size = max(named, 0)/entry*entry, entry
+		if home.Flags&elf.SHF_STRINGS != 0 { // there an entry runs to its terminator
+			t.size = int64(1 + bytes.IndexByte(home.bytes[min(t.start, int64(len(home.bytes))):], 0))
+		}
 	}
 	mem, _ := in.Memory()
 	p.bind(mem, t, offset+bias)

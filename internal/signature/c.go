@@ -55,7 +55,7 @@ func (s Signature) Contract() (lines []string) {
 	for i, p := range s.Params {
 		if p.Pointer {
 			apart := map[bool]string{true: ", and overlaps no other array where either is written"}[p.Restrict]
-			lines = append(lines, fmt.Sprintf("a%d points at %d valid bytes, aligned to %d%s.", i, p.Size(), p.Bytes(), apart))
+			lines = append(lines, fmt.Sprintf("a%d points at %d valid bytes, aligned to %d%s.", i, p.Size(), p.Align(), apart))
 		}
 	}
 	return lines

@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/whittle/whittle/asm"
 )
@@ -100,11 +101,11 @@ func paramOf(data *dwarf.Data, entry *dwarf.Entry) (p Param, err error) {
 		return p, asm.ErrFloatingPoint
 	case *dwarf.PtrType:
 		pointee, inner := bare(t.Type)
-		if inner["volatile"] {
+		if isVolatile(t.Type) {
 			return p, errors.New("it points at volatile memory, whose accesses must not be changed")
 		}
 		p = Param{Pointer: true, Const: inner["const"], Restrict: qualifiers["restrict"]}
-		if p.Scalar, typed = scalarOf(pointee); !typed || p.Bits == 1 {
+		if p.Scalar, typed = scalarOf(pointee); !typed || p.Bits == 1 || realigned(data, offset) {
 			align := alignment(pointee)
 			p.Scalar, p.Count, p.Struct, p.Guessed = Scalar{Bits: int(8 * align)}, int(max(0, pointee.Size())/align), true, true
 		}
@@ -116,7 +117,7 @@ func paramOf(data *dwarf.Data, entry *dwarf.Entry) (p Param, err error) {
 	return p, nil
 }
 
-// alignment is that of the widest member, up to 8 bytes, or 1 where the layout shows packing.
+// alignment chooses the elements that a struct is seen as: its widest member, up to 8 bytes, or 1 where the layout shows packing.
 func alignment(t dwarf.Type) (align int64) {
 	switch t, _ := bare(t); t := t.(type) {
 	case *dwarf.ArrayType:
@@ -132,4 +133,30 @@ func alignment(t dwarf.Type) (align int64) {
 	default:
 		return min(max(1, t.Size()&-t.Size()), 8)
 	}
+}
+
+func isVolatile(t dwarf.Type) bool {
+	t, qualifiers := bare(t)
+	switch t := t.(type) {
+	case *dwarf.ArrayType:
+		return qualifiers["volatile"] || isVolatile(t.Type)
+	case *dwarf.StructType:
+		return qualifiers["volatile"] || slices.ContainsFunc(t.Field, func(f *dwarf.StructField) bool { return isVolatile(f.Type) })
+	}
+	return qualifiers["volatile"]
+}
+
+// realigned reports whether an attribute sets the alignment of a type, or of one that it refers to.
+func realigned(data *dwarf.Data, offset dwarf.Offset) bool {
+	const maxDepth = 64
+	entries := data.Reader()
+	for depth, typed := 0, true; typed && depth < maxDepth; depth++ {
+		entries.Seek(offset)
+		entry, err := entries.Next()
+		if err != nil || entry == nil || entry.Val(dwarf.AttrAlignment) != nil {
+			return true
+		}
+		offset, typed = entry.Val(dwarf.AttrType).(dwarf.Offset)
+	}
+	return false
 }

@@ -28,7 +28,7 @@ type Param struct {
 	// Count is zero where the function's own accesses must tell.
 	Count           int
 	Const, Restrict bool
-	// Struct marks a pointer to something else, which is as large and as aligned as the array.
+	// Struct marks a pointer to something else of that size. It may be packed, so it may lie at any address.
 	Struct bool
 	// Guessed marks a Count that is only the size of what the pointer's type points at.
 	Guessed bool
@@ -42,6 +42,9 @@ type Signature struct {
 
 // Bytes is the size of one value.
 func (s Scalar) Bytes() int { return (s.Bits + 7) / 8 }
+
+// Align is what a pointer is a multiple of.
+func (p Param) Align() int { return map[bool]int{true: 1, false: p.Bytes()}[p.Struct] }
 
 // Size is the bytes that a pointer points at.
 func (p Param) Size() int { return p.Count * p.Bytes() }

@@ -99,7 +99,7 @@ func (c *comparison) given() *term.Term { return c.valid.And(c.other.Assumed) }
 
 // right says that the original was followed to its end, and that the candidate breaks nothing and gives the same.
 func (c *comparison) right() *term.Term {
-	broken := c.Pool.Any(c.overrun(), happens(c.Outcome, func(v lift.Violation) bool { return !c.leftOut(v) }), happens(c.other, func(lift.Violation) bool { return true }))
+	broken := c.Pool.Any(c.overrun(), happens(c.Outcome, func(v lift.Violation) bool { return !leftOut(v) }), happens(c.other, func(lift.Violation) bool { return true }))
 	same := c.Pool.Bool(true)
 	for i, out := range c.Output {
 		same = same.And(out.Eq(c.other.Output[i]))
@@ -109,7 +109,7 @@ func (c *comparison) right() *term.Term {
 
 func (c *comparison) simulate(claim *term.Term) term.Assignment {
 	if c.inputs == nil {
-		c.inputs = c.draws(c.view, max(16, 512/len(c.layouts)), false)
+		c.inputs = c.draws(c.view, affordable(max(16, 512/len(c.layouts)), claim), false)
 	}
 	if k := slices.Index(c.samples(c.inputs, c.other).Of(claim), 0); k >= 0 {
 		return c.inputs[k]

@@ -96,8 +96,8 @@ func (s *Spec) call(l layout) (call lift.Call, aligned bool) {
 			buffers[i], call.Buffers = len(call.Buffers), append(call.Buffers, lift.Buffer{Name: fmt.Sprint("argument ", i+1), Access: asm.Read})
 		}
 		b := &call.Buffers[buffers[l[i].group]]
-		if b.Length = max(b.Length, l[i].offset+p.Size()); p.Bytes() > b.Align {
-			b.Align, b.Phase = p.Bytes(), -l[i].offset&(p.Bytes()-1)
+		if b.Length = max(b.Length, l[i].offset+p.Size()); p.Align() > b.Align {
+			b.Align, b.Phase = p.Align(), -l[i].offset&(p.Align()-1)
 		}
 		if s.Written[i] {
 			b.Access |= asm.Write
@@ -105,7 +105,7 @@ func (s *Spec) call(l layout) (call lift.Call, aligned bool) {
 		call.Args = append(call.Args, lift.Argument{Kind: lift.ToBuffer, Value: buffers[l[i].group], Offset: l[i].offset})
 	}
 	for i, arg := range call.Args {
-		if arg.Kind == lift.ToBuffer && (call.Buffers[arg.Value].Phase+arg.Offset)%params[i].Bytes() != 0 {
+		if arg.Kind == lift.ToBuffer && (call.Buffers[arg.Value].Phase+arg.Offset)%params[i].Align() != 0 {
 			return call, false
 		}
 	}

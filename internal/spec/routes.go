@@ -51,7 +51,7 @@ func (c *comparison) prove(ctx context.Context, claim *term.Term) (term.Assignme
 // What both do alike after a rewritten part then becomes one term, and drops out.
 func (c *comparison) mergeEqualParts(ctx context.Context, claim *term.Term) *term.Term {
 	const leastSamples = 64
-	inputs := c.admitted(c.draws(c.view, 1024, false))
+	inputs := c.admitted(c.draws(c.view, affordable(1024, claim), false))
 	if len(inputs) < leastSamples {
 		return claim
 	}

@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,6 +56,9 @@ func (s Source) Compile(ctx context.Context) (Compiled, error) {
 		if again, againErr := s.compile(ctx); againErr == nil {
 			return again, nil
 		}
+	}
+	if err != nil && s.IsC() && strings.Contains(err.Error(), "calls are not supported") {
+		err = fmt.Errorf("%w; a builtin is a call too, unless --cflags allows its instruction", err)
 	}
 	return c, err
 }
@@ -139,15 +141,10 @@ func signatureOf(p *lift.Program) (s signature.Signature, err error) {
 	return s, nil
 }
 
-// ChooseSignature returns the stated signature, or else the first that debug information gives.
-func ChooseSignature(stated string, from ...Compiled) (s signature.Signature, err error) {
+// ChooseSignature returns the stated signature, or else that of the debug information.
+func ChooseSignature(stated string, c Compiled) (signature.Signature, error) {
 	if stated != "" {
 		return signature.Parse(stated)
 	}
-	for _, c := range from {
-		if s, err = c.Signature(); !errors.Is(err, signature.ErrUnknown) {
-			break
-		}
-	}
-	return s, err
+	return c.Signature()
 }

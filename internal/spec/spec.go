@@ -21,6 +21,8 @@ import (
 // The most turns of a loop whose count is fixed, and of one that the data decide.
 const maxFixedTurns, maxTurns = 4096, 128
 
+var errLoop = errors.New("has a loop that is not shown to end")
+
 // Spec is what a kernel must do. It is not changed after Read.
 type Spec struct {
 	Compiled
@@ -58,6 +60,9 @@ type reader struct {
 	*view
 	ctx    context.Context
 	solver smt.Solver
+	// now is the layout under study, and inferred marks the arrays whose size nobody stated.
+	now      layout
+	inferred [signature.MaxParams]bool
 	// failure is the first query that went wrong.
 	failure error
 }
@@ -67,10 +72,10 @@ func Read(ctx context.Context, c Compiled, sig signature.Signature, prover Prove
 	sig.Params = slices.Clone(sig.Params)
 	s := &Spec{Compiled: c, Signature: sig, Prover: prover, Written: make([]bool, len(sig.Params)), unroll: 2}
 	s.AssumeBits = cmp.Or(s.AssumeBits, 8)
-	r := &reader{Spec: s, ctx: ctx, solver: smt.Solver{Path: prover.Z3}}
+	r := &reader{Spec: s, now: apart(), ctx: ctx, solver: smt.Solver{Path: prover.Z3}}
 	defer r.solver.Close()
-	for _, step := range []func() error{r.checkPrecondition, r.measureArrays, r.follow, r.checkViolations, r.checkUnset, r.finish} {
-		if err := step(); r.failure != nil {
+	for _, step := range []func() error{r.checkPrecondition, r.measureArrays, r.follow, r.checkSatisfiable, r.checkViolations, r.checkUnset, r.finish, r.checkLayouts} {
+		if err := step(); r.failure != nil && !errors.Is(err, errLoop) {
 			return nil, fmt.Errorf("cannot make out what %s does: %w", c.Program.Symbol, r.failure)
 		} else if err != nil {
 			return nil, err
@@ -84,7 +89,7 @@ func (r *reader) possible(condition *term.Term) bool {
 	if condition.Is(0) || r.failure != nil {
 		return false
 	}
-	if slices.Contains(r.view.samples(r.draws(r.view, 256, false)).Of(condition), 1) {
+	if slices.Contains(r.view.samples(r.draws(r.view, affordable(256, condition), false)).Of(condition), 1) {
 		return true
 	}
 	limited, cancel := context.WithTimeout(r.ctx, r.Limit)
@@ -125,17 +130,17 @@ func (r *reader) checkPrecondition() error {
 // follow runs the original with a growing bound on its loops, until the bound suffices.
 func (r *reader) follow() (err error) {
 	for ; ; r.unroll *= 2 {
-		if r.view, err = r.Spec.view(r.ctx, apart()); err != nil {
+		if r.view, err = r.Spec.view(r.ctx, r.now); err != nil {
 			return at(r.Program, r.Program.Entry, "is too large: %w", err)
 		}
 		looping, where, condition := r.Program, r.OverrunAt, r.promised().And(r.Overrun)
 		if r.precondition != nil && r.possible(r.Assumed.And(r.precondition.Overrun)) {
 			looping, where = r.Assume, r.precondition.OverrunAt
-		} else if !r.possible(condition) {
+		} else if !r.possible(condition) && (r.failure == nil || r.ctx.Err() != nil || condition.Is(0)) {
 			return nil
 		}
-		if r.unroll >= maxFixedTurns || r.unroll >= maxTurns && !independent(r.Outcome, term.Vector{r.overrun()}) {
-			return at(looping, where, "has a loop that still runs after %d turns, and may be unbounded: fix its count, or bound it in %s", r.unroll, r.Program.Symbol+AssumeSuffix)
+		if r.failure != nil || r.unroll >= maxFixedTurns || r.unroll >= maxTurns && !independent(r.Outcome, term.Vector{r.overrun()}) {
+			return at(looping, where, "%w after %d turns, and may be unbounded: fix its count, or bound it in %s", errLoop, r.unroll, r.Program.Symbol+AssumeSuffix)
 		}
 	}
 }
@@ -163,21 +168,25 @@ func (r *reader) measureArrays() error {
 		if p.Count != 0 && !p.Guessed {
 			continue
 		}
+		r.inferred[i] = true
 		always := func(when *term.Term) bool { return !r.possible(r.valid.And(when.Not())) }
 		switch {
 		case reach.Any.Is(0):
 			params[i] = signature.Param{Scalar: signature.Scalar{Bits: 64}}
 			continue
+		case p.Size() > signature.MaxBytes:
+			return at(r.Program, reach.At, "has a struct of %d bytes at argument %d, and the limit is %d: pass a part of it", p.Size(), i+1, signature.MaxBytes)
 		case p.Guessed && p.Count > 0 && (reach.End <= int64(p.Size()) || reach.End == math.MaxInt64 && r.staysWithin(i, p)) && always(reach.Any):
 		case reach.End > signature.MaxBytes && reach.End != math.MaxInt64:
 			return at(r.Program, reach.At, "may go past %d bytes of argument %d, which is the limit: if a loop does that, it is unbounded or too long, so bound it in %s, and state the size with --signature",
 				signature.MaxBytes, i+1, r.Program.Symbol+AssumeSuffix)
 		case reach.End == math.MaxInt64 || !always(reach.Furthest):
-			return at(r.Program, reach.At, "uses a part of argument %d that depends on the data, so its size is unknown: state it, as in --signature 'i32(const u8[16],u32)'", i+1)
+			params[i].Count = max(1, p.Count, int(reach.End%math.MaxInt64+int64(p.Bytes())-1)/p.Bytes())
+			return r.askForSize(r.Program, reach.At, i)
 		default:
 			p.Count = max(1, (int(reach.End)+p.Bytes()-1)/p.Bytes())
 		}
-		p.Guessed, p.Count = false, min(p.Count, signature.MaxBytes/p.Bytes())
+		p.Guessed = false
 		params[i] = p
 	}
 	return nil
@@ -187,31 +196,73 @@ func (r *reader) measureArrays() error {
 func (r *reader) staysWithin(i int, p signature.Param) bool {
 	smaller := *r.Spec
 	smaller.Signature.Params = slices.Clone(smaller.Signature.Params)
-	smaller.Signature.Params[i].Count = min(p.Count, signature.MaxBytes/p.Bytes())
-	other := &reader{Spec: &smaller, ctx: r.ctx, solver: smt.Solver{Path: r.Z3}}
+	smaller.Signature.Params[i].Count = p.Count
+	other := &reader{Spec: &smaller, now: apart(), ctx: r.ctx, solver: smt.Solver{Path: r.Z3}}
 	defer other.solver.Close()
 	return other.follow() == nil && !other.possible(other.promised().And(happens(other.Outcome, func(v lift.Violation) bool { return v.Obligation == lift.Memory }))) && other.failure == nil
 }
 
-func (r *reader) checkViolations() error {
-	for i := 0; r.precondition != nil && i < len(r.precondition.Violations); i++ {
-		if v := r.precondition.Violations[i]; !r.leftOut(v) && r.possible(r.Assumed.And(v.When)) {
-			return at(r.Assume, v.At, "is no fit precondition: %s", v.Detail)
+func (r *reader) askForSize(p *lift.Program, where, param int) error {
+	hint := r.Spec.Signature
+	hint.Params = slices.Clone(hint.Params)
+	for i := range hint.Params {
+		if hint.Params[i].Size() == signature.MaxBytes { // it is not measured yet
+			hint.Params[i].Count = 0
 		}
+	}
+	return at(p, where, "uses a part of argument %d that depends on the data, so its size is unknown: state how much is always valid, as in --signature '%s'", param+1, strings.ReplaceAll(hint.String(), "[0]", "[]"))
+}
+
+func (r *reader) checkSatisfiable() error {
+	if err := r.checkViolationsOf(r.Assume, r.precondition, r.Assumed); err != nil {
+		return err
 	}
 	if r.Assume != nil && !r.possible(r.promised()) {
 		return at(r.Assume, r.Assume.Entry, "is false for every input: nothing satisfies the precondition")
 	}
-	for _, v := range r.Violations {
-		switch note := fmt.Sprintf("%s: %s", r.Program.Where(v.At), v.Detail); {
-		case slices.Contains(r.LeftOut, note):
-		case r.leftOut(v) && r.possible(r.promised().And(v.When)):
-			r.LeftOut = append(r.LeftOut, note)
-		case r.leftOut(v) || !r.possible(r.valid.And(v.When)):
+	return nil
+}
+
+func (r *reader) checkViolations() error {
+	return cmp.Or(r.checkViolationsOf(r.Assume, r.precondition, r.Assumed), r.checkViolationsOf(r.Program, r.Outcome, r.promised()))
+}
+
+// checkViolationsOf lists what is left out, and refuses the rest. No input is dropped in silence, or for a size that was only inferred.
+func (r *reader) checkViolationsOf(p *lift.Program, o *lift.Outcome, given *term.Term) error {
+	if p == nil {
+		return nil
+	}
+	for _, v := range o.Violations {
+		note, guessed := fmt.Sprintf("%s: %s", p.Where(v.At), v.Detail), -1
+		for i, arg := range r.view.call.Args {
+			if arg.Kind == lift.ToBuffer && arg.Value+1 == v.Buffer && r.inferred[i] {
+				guessed = i
+			}
+		}
+		switch when := given.And(v.When); {
+		case v.Indexed && guessed >= 0 && r.possible(when):
+			return r.askForSize(p, v.At, guessed)
+		case leftOut(v):
+			if !slices.Contains(r.LeftOut, note) && r.possible(when) {
+				r.LeftOut = append(r.LeftOut, note)
+			}
+		case !r.possible(when.And(happens(o, leftOut).Not())):
 		case v.Global:
-			return at(r.Program, v.At, "writes a global variable, which is not supported: pass a pointer to it")
+			return at(p, v.At, "writes a global variable, which is not supported: pass a pointer to it")
 		default:
-			return at(r.Program, v.At, "is not supported as %v: %s", r.Spec.Signature, v.Detail)
+			return at(p, v.At, "is not supported as %v: %s", r.Spec.Signature, v.Detail)
+		}
+	}
+	return nil
+}
+
+// checkLayouts repeats the checks where pointers overlap or are null, since the original may take other paths there.
+func (r *reader) checkLayouts() error {
+	for _, r.now = range r.layouts[1:] {
+		for _, step := range []func() error{r.follow, r.checkViolations, r.checkUnset} {
+			if err := step(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -229,7 +280,7 @@ func (r *reader) checkUnset() error {
 		program := map[bool]*lift.Program{true: r.Program, false: r.Assume}[r.Variables[v.Name()] == variable]
 		unlisted := slices.ContainsFunc(isa.C.Args[len(r.Written):], func(reg asm.Reg) bool { return variable.What == isa.RegName(reg)+" on entry" })
 		switch above := strings.HasPrefix(v.Name(), "upper"); {
-		case !r.possible(r.valid.And(changes)):
+		case !r.possible(r.Pool.All(r.promised(), happens(r.Outcome, leftOut).Not(), changes)):
 		case above && v.Width() > 32 && !r.Extended:
 			r.Extended = true
 			return cmp.Or(r.follow(), r.checkUnset())
@@ -238,8 +289,10 @@ func (r *reader) checkUnset() error {
 		case above, unlisted && r.CFlags == nil:
 			return at(program, variable.At, "depends on %s, which the signature %v does not give it: correct --signature", variable.What, r.Spec.Signature)
 		default:
-			r.undefined = true
-			r.LeftOut = append(r.LeftOut, fmt.Sprintf("%s: the result depends on %s", program.Where(variable.At), variable.What))
+			note := fmt.Sprintf("%s: the result depends on %s", program.Where(variable.At), variable.What)
+			if r.undefined = true; !slices.Contains(r.LeftOut, note) {
+				r.LeftOut = append(r.LeftOut, note)
+			}
 		}
 	}
 	return nil
@@ -261,7 +314,7 @@ func (r *reader) finish() error {
 			r.Nullable = append(r.Nullable, i)
 		}
 	}
-	r.LeftOut = slices.Compact(r.LeftOut)
+
 	r.Spec.Steps, r.ConstantTime = r.Outcome.Steps, independent(r.Outcome, slices.Concat(r.Branches, r.Addresses)) && !Divides(r.Program)
 	return r.listLayouts(r.Nullable)
 }

@@ -42,6 +42,7 @@ func read(t *testing.T, isa *asm.ISA, text, stated string) (*Spec, error) {
 func TestVerdicts(t *testing.T) {
 	const proved, refuted = verifier.Proved, verifier.Refuted
 	const twice, divide = "void f(u32 *%sa, u32 *b) { *a += *b; *a += *b; }", "u32 f(u32 x, u32 y) { return x / y * 0 + x %% y * (y == %d); }"
+	const packed, packedWrong = "u32 f(%[1]s *a, %[1]s *b) { a%[2]s = 0; b%[2]s = 0x100; return a%[2]s; }", "movl $0,(%rdi); movl $256,(%rsi); mov (%rdi),%eax; and $256,%eax; ret"
 	const doubled = "mov (%rsi),%eax; add %eax,%eax; add %eax,(%rdi); ret"
 	for name, c := range map[string]struct {
 		isa                         *asm.ISA
@@ -79,6 +80,10 @@ func TestVerdicts(t *testing.T) {
 		"a loop in the original":     {amd64.ISA, "u32 f(u8 x) { u32 n = 0; for (; x; x >>= 1) n += x & 1; return n; }", "", "movzbl %dil,%eax; popcnt %eax,%eax; ret", proved},
 		"a longer loop":              {amd64.ISA, "u32 f(u8 x) { return x; }", "", "xor %eax,%eax; 1: sub $1,%dil; jb 2f; inc %eax; cmp $200,%eax; jb 1b; 2: ret", refuted},
 		"another table":              {amd64.ISA, "static const u8 t[] = {7, 1, 5, 2}; u8 f(u32 x) { return t[x & 3]; }", "", "static const u8 t[] = {7, 1, 5, 3}; u8 f(u32 x) { return t[x & 3]; }", refuted},
+		"a packed struct":            {amd64.ISA, "struct __attribute__((packed)) s { u32 v; }; " + fmt.Sprintf(packed, "struct s", "->v"), "", packedWrong, refuted},
+		"a lesser alignment":         {amd64.ISA, "typedef u32 __attribute__((aligned(1))) any; " + fmt.Sprintf(packed, "any", "[0]"), "", packedWrong, refuted},
+		"a test for equal pointers":  {amd64.ISA, "void f(u32 *a, u32 *b) { if (a == b) { *a = *b; return; } *a ^= *b; }", "void(u32[1],u32[1])", "mov (%rsi),%eax; xor %eax,(%rdi); ret", refuted},
+		"a string":                   {amd64.ISA, `u8 f(u32 x) { return "01234567"[x & 7]; }`, "", "and $7,%edi; lea 48(%rdi),%eax; ret", proved},
 		"static inline":              {arm64.ISA, "static inline u32 f(u32 x, u32 y) { return x & ~y; }", "", "bic w0,w0,w1; ret", proved},
 		"arm64 junk":                 {arm64.ISA, "u32 f(u8 x) { return x; }", "", "ret", refuted},
 		"partial products":           {amd64.ISA, "u32 f(u32 x, u32 y) { return (x & 65535) * y + ((x >> 16) * (y & 65535) << 16); }", "", "imul %esi,%edi; mov %edi,%eax; ret", proved},
@@ -98,22 +103,27 @@ func TestVerdicts(t *testing.T) {
 
 func TestRefusalsNameTheCauseAndTheLine(t *testing.T) {
 	for want, text := range map[string]string{
-		"calls are not supported": "u32 g(u32); u32 f(u32 x) { return g(x) + 1; }",
-		"floating-point":          "u32 f(u32 x) { return x * 0.3f; }",
-		"may be unbounded":        "u32 f(u32 x) { u32 n = 0; while (x > 1) x = x & 1 ? 3 * x + 1 : x / 2, n++; return n; }",
-		"still runs":              "u32 f(const u8 *s) { u32 sum = 0; while (*s) sum = sum * 3 + *s++; return sum; }",
-		"past 256 bytes":          "u32 f(const u64 *s, u32 n) { u32 sum = 0; while (n--) sum = sum * 3 + *s++; return sum; }",
-		"writes a global":         "u32 n; u32 f(u32 x) { return n += x; }",
-		"reads a global":          "u32 n; u32 f(u32 x) { return n + x; }",
-		"nothing satisfies":       "bool f_assume(u32 x) { return x > 5 && x < 3; } u32 f(u32 x) { return x; }",
-		"the same arguments":      "bool f_assume(u32 x) { return x; } u32 f(u32 x, u32 y) { return x + y; }",
-		"expected":                "u32 f(u32 x) { return x +; }",
-		"its size is unknown":     "u32 f(const u32 *p, u32 i) { return p[i]; }",
-		"so its size is unknown":  "struct s { u32 a, b; }; u32 f(const struct s *p, u32 i) { return p[i & 1].b; }",
-		"depends on the data":     "u32 f(const u32 *p, bool b) { return b ? p[1] : p[0] + 1; }",
-		"nothing to compare":      "void f(u32 x) {}",
-		"the limit is 6":          "u32 f(u8 a, u8 b, u8 c, u8 d, u8 e, u8 g, u8 h) { return h; }",
-		"offset -4 of argument 1": "u32 f(const u32 *p) { return p[-1] + p[0]; }",
+		"calls are not supported":            "u32 g(u32); u32 f(u32 x) { return g(x) + 1; }",
+		"floating-point":                     "u32 f(u32 x) { return x * 0.3f; }",
+		"may be unbounded":                   "u32 f(u32 x) { u32 n = 0; while (x > 1) x = x & 1 ? 3 * x + 1 : x / 2, n++; return n; }",
+		"not shown to end":                   "u32 f(const u8 *s) { u32 sum = 0; while (*s) sum = sum * 3 + *s++; return sum; }",
+		"past 256 bytes":                     "u32 f(const u64 *s, u32 n) { u32 sum = 0; while (n--) sum = sum * 3 + *s++; return sum; }",
+		"writes a global":                    "u32 n; u32 f(u32 x) { return n += x; }",
+		"writes a global variable":           "u32 n; int f(const int *p) { if (!p) return n++; return *p; }",
+		"reads a global variable":            "u32 n; u32 f(const u32 *p) { return p ? *p : n; }",
+		"f_assume uses a part of argument 1": "bool f_assume(const u32 *p, u32 i) { return i < 4 && p[i]; } u32 f(const u32 *p, u32 i) { return *p + i; }",
+		"f uses a part of argument 3":        "u32 f(u32 *n, u32 *o, const u32 *b, u32 x) { *n = 0; *o = x & 3; return b[*n]; }",
+		"volatile":                           "struct s { volatile u32 d; }; void f(struct s *p) { p->d = 1; p->d = 2; }",
+		"reads a global":                     "u32 n; u32 f(u32 x) { return n + x; }",
+		"nothing satisfies":                  "bool f_assume(u32 x) { return x > 5 && x < 3; } u32 f(u32 x) { return x; }",
+		"the same arguments":                 "bool f_assume(u32 x) { return x; } u32 f(u32 x, u32 y) { return x + y; }",
+		"expected":                           "u32 f(u32 x) { return x +; }",
+		"its size is unknown":                "u32 f(const u32 *p, u32 i) { return p[i]; }",
+		"so its size is unknown":             "struct s { u32 a, b; }; u32 f(const struct s *p, u32 i) { return p[i & 1].b; }",
+		"depends on the data":                "u32 f(const u32 *p, bool b) { return b ? p[1] : p[0] + 1; }",
+		"nothing to compare":                 "void f(u32 x) {}",
+		"the limit is 6":                     "u32 f(u8 a, u8 b, u8 c, u8 d, u8 e, u8 g, u8 h) { return h; }",
+		"offset -4 of argument 1":            "u32 f(const u32 *p) { return p[-1] + p[0]; }",
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -130,6 +140,7 @@ func TestSignaturesAndWhatIsLeftOut(t *testing.T) {
 	for text, want := range map[string]string{
 		"short f(const u8 *restrict p, bool b, long x) { return p[15] + b + x; }":                             "i16(const restrict u8[16],bool,i64) true 0",
 		"struct s { u8 t[4]; u32 n; }; void f(struct s *p, u32 i) { p->n = p->t[i & 3]; }":                    "void(struct u32[2],u32) false 0",
+		"u32 f(u32 *a, u32 *b, u32 x) { *a = 1; *b = x; return x / *a; }":                                     "u32(u32[1],u32[1],u32) false 1",
 		"int f(int x, int y) { return x / y; }":                                                               "i32(i32,i32) false 1",
 		"static const u8 t[] = {3, 1, 4, 1, 5}; u8 f(u32 i) { return t[i]; }":                                 "u8(u32) false 1",
 		"bool f_assume(u32 x) { return x * 0x01010101 == 0x12345678; } inline u32 f(u32 x) { return x + 1; }": "u32(u32) true 0",

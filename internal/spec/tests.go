@@ -99,6 +99,7 @@ func (s *Spec) Tests(ctx context.Context, count int, uniform bool) ([]flow.Test,
 	if err != nil {
 		return nil, err
 	}
+	count = affordable(count, append(slices.Clone(v.Output), v.valid)...)
 	inputs := v.admitted(s.draws(v, count, uniform))
 	if len(inputs) < count {
 		inputs = append(inputs, v.admitted(s.draws(v, 8*count, false))...)
@@ -149,4 +150,10 @@ func (v *view) tests(inputs []term.Assignment) []flow.Test {
 		}
 	}
 	return tests
+}
+
+// affordable cuts a number of samples down to what the terms' size allows, since each term keeps its own.
+func affordable(count int, roots ...*term.Term) int {
+	const maxValues = 20_000_000
+	return max(4, min(count, maxValues/len(term.Order(roots...))))
 }

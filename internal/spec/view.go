@@ -28,6 +28,13 @@ func (s *Spec) view(ctx context.Context, l layout) (v *view, err error) {
 	if v.Outcome, err = s.Program.Run(ctx, v.call); err != nil {
 		return nil, err
 	}
+	for i, p := range s.Signature.Params {
+		for j, q := range s.Signature.Params[:i] {
+			if p.Pointer && q.Pointer && !l[i].null && !l[j].null && l[i].group != l[j].group && !s.Apart(i, j) { // other layouts have their overlaps
+				v.Assumed = v.Assumed.And(v.Args[i].Plus(int64(p.Size() - 1)).LessU(v.Args[j]).Or(v.Args[j].Plus(int64(q.Size() - 1)).LessU(v.Args[i])))
+			}
+		}
+	}
 	v.holds, v.valid = v.Pool.Bool(true), v.Assumed
 	if s.Assume != nil {
 		call := v.call
@@ -36,19 +43,18 @@ func (s *Spec) view(ctx context.Context, l layout) (v *view, err error) {
 			return nil, err
 		}
 		returned := v.precondition.Output[len(v.precondition.Output)-1]
-		v.holds = returned.Eq(returned.Like(0)).Not().And(happens(v.precondition, v.leftOut).Not())
+		v.holds = returned.Eq(returned.Like(0)).Not().And(happens(v.precondition, leftOut).Not())
 		v.valid = v.Pool.All(v.valid, v.precondition.Assumed, v.holds.Or(v.precondition.Overrun))
 	}
-	if v.valid = v.valid.And(happens(v.Outcome, v.leftOut).Not()); s.undefined {
+	if v.valid = v.valid.And(happens(v.Outcome, leftOut).Not()); s.undefined {
 		v.valid = v.valid.And(v.defined().Or(v.Overrun))
 	}
 	return v, nil
 }
 
 // leftOut reports a violation that is the original's own undefined behaviour on some inputs.
-func (v *view) leftOut(violation lift.Violation) bool {
-	throughNull := violation.Obligation == lift.Memory && slices.ContainsFunc(v.layout[:], func(p place) bool { return p.null })
-	return violation.Obligation == lift.Fault || violation.Indexed || throughNull
+func leftOut(violation lift.Violation) bool {
+	return violation.Obligation == lift.Fault || violation.Indexed || violation.Null
 }
 
 func happens(o *lift.Outcome, counts func(lift.Violation) bool) *term.Term {
