@@ -7,7 +7,7 @@ KERNEL  := runs/demo/sort5_i32/amd64-alphadev
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 TEST_TOOLS := z3 cc gcc clang llvm-mca-19 qemu-x86_64 qemu-aarch64 aarch64-linux-gnu-gcc
 
-.PHONY: build demo test test-consumers lint soak model results dist dist-check arm64-host-check
+.PHONY: build demo test test-consumers test-torch gpu-check test-cluster lint soak model results dist dist-check arm64-host-check
 
 build:
 	$(BUILD) -o bin/whittle ./cmd/whittle
@@ -28,6 +28,23 @@ test-consumers:
 	@scripts/need $(TEST_TOOLS) c++ cargo
 	go test -timeout 30m ./export
 
+# The shim goes into a cache of its own, so the user's stays as it is.
+test-torch: build
+	@scripts/need c++ z3 cc
+	scripts/conda-package bin/libtorch 'libtorch=2.10*=cpu*'
+	WHITTLE=bin/whittle DEVICE=cpu XDG_CACHE_HOME=$(CURDIR)/bin/cache scripts/gpu-check --libtorch bin/libtorch
+	WHITTLE_TORCH_CACHE=$(CURDIR)/bin/cache go test -count=1 ./cmd/whittle -run TestTorch
+
+# LIBTORCH=DIR names a libtorch, in place of python3's PyTorch.
+gpu-check:
+	@if command -v go >/dev/null; then $(MAKE) --no-print-directory build; fi
+	scripts/gpu-check $(if $(LIBTORCH),--libtorch '$(LIBTORCH)')
+
+test-cluster:
+	@scripts/need z3 cc
+	scripts/conda-package bin/temporal temporalio-cli
+	WHITTLE_TEMPORAL=$(CURDIR)/bin/temporal/bin/temporal go test -count=1 -timeout 20m ./cmd/whittle -run TestCluster
+
 lint: $(LINT)
 	go vet ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
@@ -45,9 +62,11 @@ soak:
 	go test -run NONE -fuzz FuzzDecode -fuzztime 20s ./asm/arm64
 	go test -run NONE -fuzz FuzzRead -fuzztime 40s ./internal/lift
 
-model:
-	go run ./internal/tools/model block models/shipped.safetensors
-	go run ./internal/tools/model instruction models/instruction.safetensors
+model: build
+	bin/whittle train --stages mix --out runs/model --force
+	bin/whittle train --templates instruction --out runs/model-instruction --force
+	cp runs/model/policy.safetensors models/shipped.safetensors
+	cp runs/model-instruction/policy.safetensors models/instruction.safetensors
 
 # SECTIONS="lengths speed" measures only those again.
 results: build
@@ -58,7 +77,7 @@ dist:
 	set -e; for target in $(TARGETS); do \
 		name=whittle-$(VERSION)-$$target; \
 		GOOS=$${target%-*} GOARCH=$${target#*-} $(BUILD) -o dist/$$name/whittle ./cmd/whittle; \
-		cp -R README.md docs dist/$$name/; \
+		cp -R README.md docs scripts/gpu-check dist/$$name/; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

@@ -31,16 +31,14 @@ type Episode[E Env[E]] struct {
 }
 
 // play runs one episode, with choose picking each action.
-func play[E Env[E]](state E, foundBy string, choose func(E) int, stepped func(observe.Reward)) Episode[E] {
+func play[E Env[E]](state E, foundBy string, choose func(E) int) Episode[E] {
 	e := Episode[E]{End: state, FoundBy: foundBy}
 	for e.Status == observe.Playing {
 		action := choose(e.End)
 		var reward observe.Reward
 		e.End, reward, e.Status = e.End.Step(action)
 		e.Actions, e.Reward = append(e.Actions, action), e.Reward.Plus(reward, 1)
-		if stepped != nil {
-			stepped(reward)
-		}
+
 	}
 	return e
 }
@@ -53,7 +51,7 @@ func Replay[E Env[E]](start E, actions []int, foundBy string) (e Episode[E], ok 
 			action, actions = actions[0], actions[1:]
 		}
 		return action
-	}, nil)
+	})
 	return e, ok && len(actions) == 0
 }
 

@@ -62,7 +62,7 @@ func TestPPOLearnsADelayedRewardAndKeepsItsEntropy(t *testing.T) {
 	if buy := math.Exp(float64(p.Backend.Score([]observe.Observation{tolls{}.Observe()})[0][2])); buy < 0.8 {
 		t.Errorf("it buys the pass with probability %.2f", buy)
 	}
-	if share := last.Entropy / last.MaxEntropy; math.Abs(share-entropyTarget) > 0.12 || last.ExplainedVariance < 0.6 {
+	if share := last.Entropy / last.MaxEntropy; math.Abs(share-DefaultRecipe().EntropyTarget) > 0.12 || last.ExplainedVariance < 0.6 {
 		t.Errorf("entropy is at %.2f of its maximum, and the value explains %.2f", share, last.ExplainedVariance)
 	}
 }
@@ -97,8 +97,8 @@ func TestEverySearchFindsTheOptimumAlikeOnAnyNumberOfCores(t *testing.T) {
 
 func TestAdvantagesByHand(t *testing.T) {
 	samples := make([]models.Sample, 2)
-	estimateAdvantages(samples, []float32{-1, 2}, []float32{0.5, 1})
-	if first := float32(-1 + 1 - 0.5 + gaeLambda*1); samples[1].Advantage != 1 || samples[1].Return != 2 || math.Abs(float64(samples[0].Advantage-first)) > 1e-6 {
+	estimateAdvantages(samples, []observe.Reward{{Cost: -1}, {Outcome: 2}}, []float32{0.5, 1}, 0.9)
+	if first := float32(-1 + 1 - 0.5 + 0.9*1); samples[1].Advantage != 1 || samples[1].Return != 2 || math.Abs(float64(samples[0].Advantage-first)) > 1e-6 {
 		t.Errorf("%+v", samples)
 	}
 }

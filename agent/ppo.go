@@ -1,39 +1,24 @@
 package agent
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/whittle/whittle/internal/observe"
-	"github.com/whittle/whittle/internal/parallel"
 	"github.com/whittle/whittle/models"
 )
 
-// The recipe. Episodes are short and always end, so there is no discount.
-const (
-	batchSteps    = 1024
-	epochs        = 3
-	minibatchSize = 128
-	gaeLambda     = 0.95
-	clipRange     = 0.2
-	learningRate  = 2e-3
-	maxGradNorm   = 1
-	logitDecay    = 1e-3
-
-	// The entropy bonus is steered to hold entropy at this share of its maximum. With a fixed
-	// bonus, the policy learns "never pay for a copy" on sort3 and stops exploring.
-	entropyTarget   = 0.6
-	entropySteering = 1.5
-	firstBonus      = 0.05
-	minBonus        = 1e-3
-	maxBonus        = 1
-)
+// The entropy bonus starts here, and stays within these bounds.
+const firstBonus, minBonus, maxBonus = 0.05, 1e-3, 1
 
 // PPO is proximal policy optimization. Its exported numbers are all that a checkpoint must add to the back end's.
 type PPO[E Env[E]] struct {
 	Backend models.Backend `json:"-"`
-	Seed    uint64         `json:"seed"`
+	// Recipe is the default one if it is zero.
+	Recipe Recipe `json:"-"`
+	Seed   uint64 `json:"seed"`
 
 	Iterations   int     `json:"iterations"`
 	Steps        int     `json:"steps"`
@@ -47,8 +32,10 @@ type Lesson[E Env[E]] struct {
 	Pick  func(rng *rand.Rand) int
 	// FreezeValue leaves the value network as it is.
 	FreezeValue bool
-	// Correct, if set, returns the timing reward of a finished game.
-	Correct func(end E) float64
+	// Correct, if set, returns the timing reward of each finished game.
+	Correct func(finished []Episode[E]) ([]float64, error)
+	// Trace, if set, is told each decision, episode by episode.
+	Trace func(Decision)
 }
 
 // Iteration is what one round of play and learning gave.
@@ -59,85 +46,89 @@ type Iteration[E Env[E]] struct {
 	Episodes [][]Episode[E]
 }
 
-// stream is the play of one rollout.
-type stream[E Env[E]] struct {
-	samples  []models.Sample
-	episodes []Episode[E]
-	games    []int
-}
-
 // Explore raises the entropy bonus to its most, from where it is steered down. Actions that mirror
 // each other hold entropy up by themselves, so steering alone would never undo an easier game's habits.
 func (p *PPO[E]) Explore() { p.EntropyBonus = maxBonus }
 
 // Iterate plays one batch with the current policy, and learns from it.
 func (p *PPO[E]) Iterate(lesson Lesson[E]) (Iteration[E], error) {
-	var streams [rollouts]stream[E]
-	parallel.For(rollouts, func(i int) {
-		for rng := streamRNG(p.Seed, p.Iterations, i); len(streams[i].samples) < batchSteps/rollouts; {
-			p.collect(&streams[i], lesson, rng)
-		}
-	})
-	result := Iteration[E]{Episodes: make([][]Episode[E], len(lesson.Games))}
+	r, result := cmp.Or(p.Recipe, DefaultRecipe()), Iteration[E]{Episodes: make([][]Episode[E], len(lesson.Games))}
+	played := p.collect(lesson, r)
+	if err := correct(played, lesson); err != nil {
+		return result, err
+	}
 	var samples []models.Sample
-	for _, s := range streams {
-		samples = append(samples, s.samples...)
-		for i, game := range s.games {
-			result.Episodes[game] = append(result.Episodes[game], s.episodes[i])
+	var states [][]float32
+	for _, e := range played {
+		samples, result.Episodes[e.game] = append(samples, e.samples...), append(result.Episodes[e.game], e.Episode)
+	}
+	for _, s := range samples {
+		states = append(states, s.State)
+	}
+	values, at := p.Backend.Value(states), 0
+	for number, e := range played {
+		estimateAdvantages(samples[at:][:len(e.samples)], e.rewards, values[at:], float32(r.GAELambda))
+		for step := 0; lesson.Trace != nil && step < len(e.samples); step++ {
+			lesson.Trace(Decision{p.Iterations, number, step, e.game, samples[at+step], e.logProbs[step], values[at+step], e.rewards[step]})
 		}
+		at += len(e.samples)
 	}
 	result.ExplainedVariance = normalizeAdvantages(samples)
 
-	if p.EntropyBonus == 0 {
-		p.EntropyBonus = firstBonus
+	p.EntropyBonus = cmp.Or(p.EntropyBonus, firstBonus)
+	loss := models.Loss{
+		Clip: float32(r.Clip), Entropy: float32(p.EntropyBonus), Value: 1,
+		LogitDecay: float32(r.LogitDecay), LearningRate: float32(r.LearningRate), MaxGradNorm: float32(r.MaxGradNorm),
 	}
-	loss := models.Loss{Clip: clipRange, Entropy: float32(p.EntropyBonus), Value: 1, LogitDecay: logitDecay, LearningRate: learningRate, MaxGradNorm: maxGradNorm}
 	if lesson.FreezeValue {
 		loss.Value = 0
 	}
 	var err error
-	if result.Stats, err = p.Backend.Update(minibatches(samples, streamRNG(p.Seed, p.Iterations, rollouts)), loss); err != nil {
+	if result.Stats, err = p.Backend.Update(minibatches(samples, r, streamRNG(p.Seed, p.Iterations, r.Environments)), loss); err != nil {
 		return result, err
 	}
 	if result.MaxEntropy > 0 && !lesson.FreezeValue {
-		shortfall := entropyTarget - result.Entropy/result.MaxEntropy
-		p.EntropyBonus = min(max(p.EntropyBonus*math.Exp(entropySteering*shortfall), minBonus), maxBonus)
+		shortfall := r.EntropyTarget - result.Entropy/result.MaxEntropy
+		p.EntropyBonus = min(max(p.EntropyBonus*math.Exp(r.EntropySteering*shortfall), minBonus), maxBonus)
 	}
 	p.Iterations++
 	p.Steps += len(samples)
 	return result, nil
 }
 
-// collect plays one episode, and adds its steps with their generalized advantage estimates.
-func (p *PPO[E]) collect(s *stream[E], lesson Lesson[E], rng *rand.Rand) {
-	game := 0
-	if lesson.Pick != nil {
-		game = lesson.Pick(rng)
+// Decision is one step of play.
+type Decision struct {
+	Iteration, Episode, Step int
+	// Game indexes the lesson's.
+	Game int
+	models.Sample
+	LogProbs []float32
+	Value    float32
+	Reward   observe.Reward
+}
+
+func correct[E Env[E]](played []*record[E], lesson Lesson[E]) error {
+	finished := slices.DeleteFunc(slices.Clone(played), func(e *record[E]) bool { return e.Status != observe.Finished })
+	if lesson.Correct == nil || len(finished) == 0 {
+		return nil
 	}
-	first := len(s.samples)
-	var states [][]float32
-	var rewards []float32
-	e := play(lesson.Games[game], "ppo", func(state E) int {
-		o := state.Observe()
-		logProbs := p.Backend.Score([]observe.Observation{o})[0]
-		action := sample(logProbs, rng)
-		s.samples = append(s.samples, models.Sample{Observation: o, Action: action, LogProb: logProbs[action]})
-		states = append(states, o.State)
-		return action
-	}, func(r observe.Reward) { rewards = append(rewards, float32(r.Total())) })
-	if lesson.Correct != nil && e.Status == observe.Finished {
-		e.Reward.Timing = lesson.Correct(e.End)
-		rewards[len(rewards)-1] += float32(e.Reward.Timing)
+	episodes := make([]Episode[E], len(finished))
+	for i, e := range finished {
+		episodes[i] = e.Episode
 	}
-	estimateAdvantages(s.samples[first:], rewards, p.Backend.Value(states))
-	s.episodes, s.games = append(s.episodes, e), append(s.games, game)
+	timings, err := lesson.Correct(episodes)
+	for i, timing := range timings {
+		e := finished[i]
+		e.Reward.Timing, e.rewards[len(e.rewards)-1].Timing = timing, timing
+	}
+	return err
 }
 
 // estimateAdvantages is GAE. A game that is cut off pays a penalty and is over, so nothing is bootstrapped.
-func estimateAdvantages(samples []models.Sample, rewards, values []float32) {
+func estimateAdvantages(samples []models.Sample, rewards []observe.Reward, values []float32, lambda float32) {
 	var advantage, nextValue float32
 	for t := range slices.Backward(samples) {
-		advantage = rewards[t] + nextValue - values[t] + gaeLambda*advantage
+		advantage = float32(rewards[t].Total()) + nextValue - values[t] + lambda*advantage
 		samples[t].Advantage, samples[t].Return = advantage, advantage+values[t]
 		nextValue = values[t]
 	}
@@ -170,9 +161,9 @@ func normalizeAdvantages(samples []models.Sample) (explained float64) {
 	return 1 - variance/returns
 }
 
-func minibatches(samples []models.Sample, rng *rand.Rand) (batches [][]models.Sample) {
-	count := max(1, len(samples)/minibatchSize)
-	for range epochs {
+func minibatches(samples []models.Sample, r Recipe, rng *rand.Rand) (batches [][]models.Sample) {
+	count := max(1, len(samples)/r.Minibatch)
+	for range r.Epochs {
 		shuffled := slices.Clone(samples)
 		rng.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 		for i := range count {

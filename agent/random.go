@@ -14,7 +14,7 @@ import (
 const rollouts = 16
 
 func streamRNG(seed uint64, batch, stream int) *rand.Rand {
-	return rand.New(rand.NewPCG(seed, (uint64(batch)<<8|uint64(stream))*0x9e3779b97f4a7c15))
+	return rand.New(rand.NewPCG(seed, (uint64(batch)<<8|uint64(stream&255)|uint64(stream>>8)<<48)*0x9e3779b97f4a7c15))
 }
 
 // Random plays one numbered batch of about the given steps, uniformly among the legal actions.
@@ -23,7 +23,7 @@ func Random[E Env[E]](start E, seed uint64, batch, steps int) []Episode[E] {
 	parallel.For(rollouts, func(i int) {
 		rng := streamRNG(seed, batch, i)
 		for taken := 0; taken*rollouts < steps; {
-			e := play(start, "random", func(state E) int { return rng.IntN(state.Count()) }, nil)
+			e := play(start, "random", func(state E) int { return rng.IntN(state.Count()) })
 			episodes[i], taken = append(episodes[i], e), taken+len(e.Actions)
 		}
 	})
@@ -33,7 +33,7 @@ func Random[E Env[E]](start E, seed uint64, batch, steps int) []Episode[E] {
 // Rollout plays one episode by a policy whose log probabilities are multiplied by sharpness, or without one, uniformly.
 func Rollout[E Env[E]](start E, policy models.Backend, sharpness float32, rng *rand.Rand) Episode[E] {
 	if policy == nil {
-		return play(start, "random", func(state E) int { return rng.IntN(state.Count()) }, nil)
+		return play(start, "random", func(state E) int { return rng.IntN(state.Count()) })
 	}
 	return play(start, "policy", func(state E) (best int) {
 		scores := policy.Score([]observe.Observation{state.Observe()})[0]
@@ -43,5 +43,8 @@ func Rollout[E Env[E]](start E, policy models.Backend, sharpness float32, rng *r
 			}
 		}
 		return best
-	}, nil)
+	})
 }
+
+// Sharpness draws one for a Rollout. Training keeps a policy's choices wide, so a policy that only plays does better with narrower ones.
+func Sharpness(rng *rand.Rand) float32 { return []float32{1.5, 2, 3, 5}[rng.IntN(4)] }

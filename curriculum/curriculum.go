@@ -58,8 +58,9 @@ type Study[E agent.Env[E]] struct {
 	// Steps is the budget. Zero means until a plateau, unless Endless says until the context ends.
 	Steps   int
 	Endless bool
-	// Correct, if set, gives the timing reward of a finished game.
-	Correct func(end E) float64
+	// Correct and Trace are as in a lesson.
+	Correct func(finished []agent.Episode[E]) ([]float64, error)
+	Trace   func(agent.Decision)
 	// After is called after each iteration, when the course is fit to be saved.
 	After func(Record[E]) error
 }
@@ -119,7 +120,7 @@ func (c *Course[E]) lesson(study Study[E]) agent.Lesson[E] {
 	first := study.Games[current]
 	_, _, status := first.Step(0)
 	return agent.Lesson[E]{
-		Games: study.Games, Correct: study.Correct,
+		Games: study.Games, Correct: study.Correct, Trace: study.Trace,
 		// A game of one step warms the policy up, and has nothing to teach about the value of states.
 		FreezeValue: status != observe.Playing,
 		Pick: func(rng *rand.Rand) int {

@@ -91,6 +91,7 @@ func (g *layerGame) Features() []float32 {
 
 func (g *layerGame) Observe() observe.Observation {
 	o := newObservation(g.Features(), g.Count())
+	o.Describe = g.tokens
 	before, merges := g.graph.progress(), [maxWires][maxWires]int32{}
 	if len(g.choices[len(g.choices)-1]) == 1 {
 		merges = g.graph.merges()

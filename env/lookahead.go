@@ -125,6 +125,7 @@ func (g *pairGame) costOf(blocks []block, now float64) float64 {
 
 func (g *pairGame) Observe() observe.Observation {
 	o := newObservation(g.Features(), g.Count())
+	o.Describe = g.tokens
 	if g.menu.layers != nil {
 		g.observeLayers(&o)
 	} else {

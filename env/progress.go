@@ -100,18 +100,11 @@ const (
 
 type ratedMove [moveFeatures]float32
 
-func truth(b bool) float32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // rate looks one instruction ahead.
 func (g Instructions) rate(m *flow.Machine, n *flow.Node, unreadLeaves uint64) (f ratedMove) {
 	b, left := g.board, g.board.LeftUnread(n)
-	f[readsUnread], f[leavesUnread] = truth(left != b.Unread), float32(bits.OnesCount64(left))/2
-	f[operands], f[readsFlags], f[onlyFlags] = float32(len(n.Op.In))/2, truth(n.ReadsFlags()), truth(!n.HasValue())
+	f[readsUnread], f[leavesUnread] = flag(left != b.Unread), float32(bits.OnesCount64(left))/2
+	f[operands], f[readsFlags], f[onlyFlags] = float32(len(n.Op.In))/2, flag(n.ReadsFlags()), flag(!n.HasValue())
 	for _, r := range n.Operands() {
 		f[readsNewLeaf] = max(f[readsNewLeaf], float32(unreadLeaves>>r&1))
 	}
@@ -120,7 +113,7 @@ func (g Instructions) rate(m *flow.Machine, n *flow.Node, unreadLeaves uint64) (
 		return f
 	}
 	value := b.Value(m, n)
-	if f[fresh] = truth(!b.Holds(value)); f[fresh] == 0 {
+	if f[fresh] = flag(!b.Holds(value)); f[fresh] == 0 {
 		return f
 	}
 	var residues uint64
@@ -142,7 +135,7 @@ func (g Instructions) relate(f *ratedMove, value, target flow.Column, best [2]fl
 	var low, inside, outside, weights uint32
 	for k, v := range value {
 		v, t := v&g.goal.Mask, target[k]&g.goal.Mask
-		low, weights = low|uint32(1-min(1, (v^t)&15))<<k, weights|uint32(truth(bits.OnesCount64(v) == bits.OnesCount64(t)))<<k
+		low, weights = low|uint32(1-min(1, (v^t)&15))<<k, weights|uint32(flag(bits.OnesCount64(v) == bits.OnesCount64(t)))<<k
 		inside, outside = inside|uint32(1-min(1, v&^t))<<k, outside|uint32(1-min(1, t&^v))<<k
 	}
 	// A sum or an xor with a value at hand, or with a constant, may be all that is missing.
@@ -160,10 +153,10 @@ func (g Instructions) relate(f *ratedMove, value, target flow.Column, best [2]fl
 		for k := range constant {
 			constant[k] = rest(value[0], target[0])
 		}
-		return truth(fits(constant[:]) || slices.ContainsFunc(g.board.Operands, func(r flow.Ref) bool { return fits(g.board.Values[r]) }))
+		return flag(fits(constant[:]) || slices.ContainsFunc(g.board.Operands, func(r flow.Ref) bool { return fits(g.board.Values[r]) }))
 	}
 	for i, feature := range [...]float32{
-		solves: truth(share(equal) == 1), exactGain: share(equal) - best[0], nearGain: near - best[1], exactness: share(equal), nearness: near,
+		solves: flag(share(equal) == 1), exactGain: share(equal) - best[0], nearGain: near - best[1], exactness: share(equal), nearness: near,
 		lowBits: share(low), within: share(inside) * share(inside), covers: share(outside) * share(outside), sameWeight: share(weights),
 		sumAway: max(away(func(v, t uint64) uint64 { return t - v }), away(func(v, t uint64) uint64 { return v - t }), away(func(v, t uint64) uint64 { return t + v })),
 		xorAway: away(func(v, t uint64) uint64 { return t ^ v }),
@@ -200,9 +193,9 @@ func (g Instructions) Observe() observe.Observation {
 			g.eachMove(opcode, func(n *flow.Node) { g.moves[opcode] = append(g.moves[opcode], g.rate(m, n, unread)) })
 		}
 	})
-	o := observe.Observation{State: g.Features()}
+	o := observe.Observation{State: g.Features(), Describe: g.tokens}
 	add := func(f ratedMove) {
-		o.Actions = append(append(o.Actions, f[:]...), truth(g.opcode < 0))
+		o.Actions = append(append(o.Actions, f[:]...), flag(g.opcode < 0))
 		o.Guesses = append(o.Guesses, ((2*f[exactGain]+f[nearGain]+f[solves]/4)/float32(len(g.goal.Targets))+f[choiceGain])/4)
 	}
 	if g.opcode >= 0 {

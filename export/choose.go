@@ -54,7 +54,15 @@ func describe(v *variant) string {
 
 // choose reads the run folders, and keeps the best kernel for each symbol and rules.
 func (e *exporter) choose() error {
-	for _, run := range e.Runs {
+	var runs []string
+	var swept bool
+	for _, path := range e.Runs {
+		some, isSweep, err := rundir.Within(path)
+		if runs, swept = append(runs, some...), swept || isSweep; err != nil {
+			return err
+		}
+	}
+	for _, run := range runs {
 		dir, err := rundir.Open(run)
 		if err != nil {
 			return err
@@ -85,6 +93,9 @@ func (e *exporter) choose() error {
 	})
 	for _, r := range e.Routines {
 		e.keepBest(r, func(v *variant) string { return v.result.ISA + ", " + v.result.Rules + " rules" })
+	}
+	if swept {
+		e.bundle.Notes = []string{fmt.Sprintf("Took the best kernels of %d runs.", len(runs))}
 	}
 	e.mixed = len(e.Parts()) > 1 || len(e.FunctionISAs()) > 1
 	return nil

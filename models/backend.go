@@ -18,28 +18,40 @@ const (
 	shards = 8
 )
 
-// goBackend computes on the CPU.
+// goBackend computes on the CPU. It runs a large policy's encoder, and trains only what follows that.
 type goBackend struct {
-	state         *Checkpoint
-	policy, value mlp
-	gradients     [shards][]float32
+	state *Checkpoint
+	*networks
+	gradients [shards][]float32
 }
 
 var passes = sync.Pool{New: func() any { return new(pass) }} // any: sync.Pool asks for it
 
-// NewBackend returns the CPU back end, starting from a copy of the checkpoint.
-func NewBackend(from *Checkpoint) Backend {
-	b := &goBackend{state: from.clone()}
-	b.policy, b.value = b.state.view(b.state.weights)
+// NewBackend returns the Go back end, starting from a copy of the checkpoint with any adapter folded in.
+func NewBackend(from *Checkpoint) Backend { return newGoBackend(from) }
+
+func newGoBackend(from *Checkpoint) *goBackend {
+	b := &goBackend{state: from.Folded()}
+	if b.networks = b.state.view(b.state.weights); b.encoder != nil {
+		b.encoder = b.encoder.tiled()
+	}
 	return b
 }
 
+func (*goBackend) Batched() bool { return false }
+
 func (b *goBackend) Checkpoint() *Checkpoint { return b.state.clone() }
 
-// addRows appends the policy's input for each action: the state's features, then the action's.
+// addRows appends the policy's input for each action: the state's features, then the action's, then its context.
 func (b *goBackend) addRows(p *pass, o *observe.Observation) {
-	for action := range slices.Chunk(o.Actions, b.state.Schema.Action) {
-		p.x = append(append(p.x, o.State...), action...)
+	var encoded []float32
+	if b.encoder != nil {
+		encoded = b.encoder.encode(o.Graph())
+	}
+	for i, width := 0, b.state.Schema.Action; i < o.Count(); i++ {
+		if p.x = append(append(p.x, o.State...), o.Actions[i*width:][:width]...); encoded != nil {
+			p.x = appendContext(p.x, encoded, o.Graph().Operands[i])
+		}
 	}
 }
 
@@ -72,15 +84,32 @@ func (b *goBackend) Value(states [][]float32) []float32 {
 
 func (b *goBackend) Update(minibatches [][]Sample, loss Loss) (Stats, error) {
 	before := b.state.clone()
-	var mean Stats
+	stats, err := b.descend(minibatches, loss, func(gradient []float32) {
+		s := b.state
+		s.updates++
+		ends := [][2]int{{0, mlpSize(b.policy.inputs)}, {len(gradient) - mlpSize(b.value.inputs), len(gradient)}}
+		for _, part := range ends[:loss.networks()] {
+			from, to := part[0], part[1]
+			adam(s.weights[from:to], s.mean[from:to], s.variance[from:to], gradient[from:to], s.updates, loss)
+		}
+	})
+	if err != nil {
+		*b = *newGoBackend(before)
+	}
+	return stats, err
+}
+
+// networks is how many of the two learn.
+func (l Loss) networks() int { return map[bool]int{true: 1, false: 2}[l.Value == 0] }
+
+// descend hands each minibatch's gradient to step.
+func (b *goBackend) descend(minibatches [][]Sample, loss Loss, step func(gradient []float32)) (mean Stats, err error) {
 	for _, samples := range minibatches {
 		gradient, stats := b.gradient(samples, loss)
 		if sum := stats.total + float64(dot(gradient, gradient)); math.IsNaN(sum) || math.IsInf(sum, 0) {
-			b.state = before
-			b.policy, b.value = b.state.view(b.state.weights)
 			return mean, ErrNotFinite
 		}
-		b.adam(gradient, loss)
+		step(gradient)
 		mean.add(stats, 1/float64(len(minibatches)))
 	}
 	return mean, nil
@@ -101,26 +130,16 @@ func (b *goBackend) gradient(samples []Sample, loss Loss) ([]float32, Stats) {
 	return b.gradients[0], stats[0]
 }
 
-// adam takes one step. Each network's gradient is clipped by itself, so that neither drowns the other.
-func (b *goBackend) adam(gradient []float32, loss Loss) {
+// adam takes one step for one network. Each network's gradient is clipped by itself, so that neither drowns the other.
+func adam(weights, mean, variance, gradient []float32, updates int, loss Loss) {
 	const beta1, beta2, epsilon = 0.9, 0.999, 1e-6
-	s := b.state
-	s.updates++
-	rate := loss.LearningRate * float32(math.Sqrt(1-math.Pow(beta2, float64(s.updates)))/(1-math.Pow(beta1, float64(s.updates))))
-	split := mlpSize(b.policy.inputs)
-	parts := [][2]int{{0, split}, {split, len(gradient)}}
-	if loss.Value == 0 {
-		parts = parts[:1]
-	}
-	for _, part := range parts {
-		g := gradient[part[0]:part[1]]
-		scale := min(1, loss.MaxGradNorm/(float32(math.Sqrt(float64(dot(g, g))))+epsilon))
-		for i := part[0]; i < part[1]; i++ {
-			d := gradient[i] * scale
-			s.mean[i] = flushTiny(beta1*s.mean[i] + (1-beta1)*d)
-			s.variance[i] = flushTiny(beta2*s.variance[i] + (1-beta2)*d*d)
-			s.weights[i] -= rate * s.mean[i] / (float32(math.Sqrt(float64(s.variance[i]))) + epsilon)
-		}
+	rate := loss.LearningRate * float32(math.Sqrt(1-math.Pow(beta2, float64(updates)))/(1-math.Pow(beta1, float64(updates))))
+	scale := min(1, loss.MaxGradNorm/(float32(math.Sqrt(float64(dot(gradient, gradient))))+epsilon))
+	for i, g := range gradient {
+		d := g * scale
+		mean[i] = flushTiny(beta1*mean[i] + (1-beta1)*d)
+		variance[i] = flushTiny(beta2*variance[i] + (1-beta2)*d*d)
+		weights[i] -= rate * mean[i] / (float32(math.Sqrt(float64(variance[i]))) + epsilon)
 	}
 }
 

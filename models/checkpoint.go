@@ -25,11 +25,24 @@ const (
 // Checkpoint is a policy, a value network and their optimizer's state. It is stored as safetensors.
 type Checkpoint struct {
 	Schema observe.Schema
+	// Large says that the policy has an encoder.
+	Large bool
+	Card  Card
 	// Notes is the trainer's own record, such as its place in a curriculum.
 	Notes json.RawMessage
 
 	weights, mean, variance []float32
 	updates                 int
+	// adapter, if there is one, is a change to the weights that has not been folded into them.
+	adapter []float32
+}
+
+// Card says what a policy has learned on.
+type Card struct {
+	Tasks []string `json:"tasks,omitempty"`
+	// CPU is the one whose measured times it has seen, if any.
+	CPU   string `json:"cpu,omitempty"`
+	Steps int    `json:"steps,omitempty"`
 }
 
 // header is the checkpoint's one metadata entry.
@@ -39,42 +52,85 @@ type header struct {
 	Updates  int             `json:"updates"`
 	Notes    json.RawMessage `json:"notes,omitempty"`
 	Checksum uint32          `json:"checksum"`
+	Large    bool            `json:"large,omitempty"`
+	Adapted  bool            `json:"adapted,omitempty"`
+	Card     Card            `json:"card"`
 }
 
-func blank(schema observe.Schema) *Checkpoint {
-	size := mlpSize(schema.State+schema.Action) + mlpSize(schema.State)
-	return &Checkpoint{Schema: schema, weights: make([]float32, size), mean: make([]float32, size), variance: make([]float32, size)}
-}
-
-// Random returns untrained networks.
-func Random(schema observe.Schema, seed uint64) *Checkpoint {
-	c, rng := blank(schema), rand.New(rand.NewPCG(seed, 0))
-	policy, value := c.view(c.weights)
-	policy.randomize(rng)
-	value.randomize(rng)
+func blank(schema observe.Schema, large bool) *Checkpoint {
+	c := &Checkpoint{Schema: schema, Large: large}
+	size := sizeOf(c.view(nil).tensors())
+	c.weights, c.mean, c.variance = make([]float32, size), make([]float32, size), make([]float32, size)
 	return c
 }
 
-func (c *Checkpoint) view(flat []float32) (policy, value mlp) {
-	inputs := c.Schema.State + c.Schema.Action
-	return viewMLP(flat, inputs), viewMLP(flat[mlpSize(inputs):], c.Schema.State)
+// Random returns small untrained networks.
+func Random(schema observe.Schema, seed uint64) *Checkpoint {
+	return blank(schema, false).randomized(seed)
+}
+
+// RandomLarge is Random for the large policy.
+func RandomLarge(schema observe.Schema, seed uint64) *Checkpoint {
+	return blank(schema, true).randomized(seed)
+}
+
+func (c *Checkpoint) randomized(seed uint64) *Checkpoint {
+	n, rng := c.view(c.weights), rand.New(rand.NewPCG(seed, 0))
+	n.policy.randomize(rng)
+	n.value.randomize(rng)
+	if n.encoder != nil {
+		n.encoder.randomize(rng)
+	}
+	return c
+}
+
+// networks is a view of flat numbers: the policy's head, its encoder if it is large, and the value network.
+type networks struct {
+	policy, value mlp
+	encoder       *encoder
+}
+
+func (n *networks) tensors() (all []tensor) {
+	add := func(prefix string, tensors []tensor) {
+		for _, t := range tensors {
+			all = append(all, tensor{prefix + t.name, t.shape, t.data})
+		}
+	}
+	if add("policy.", n.policy.tensors()); n.encoder != nil {
+		add("encoder.", n.encoder.tensors())
+	}
+	add("value.", n.value.tensors())
+	return all
+}
+
+// view has only the shapes if flat is nil.
+func (c *Checkpoint) view(flat []float32) *networks {
+	n := &networks{policy: mlp{inputs: c.Schema.State + c.Schema.Action}, value: mlp{inputs: c.Schema.State}}
+	if c.Large {
+		n.policy.inputs, n.encoder = n.policy.inputs+context, new(encoder)
+	}
+	if flat != nil {
+		cut(flat, n.tensors())
+	}
+	return n
 }
 
 func (c *Checkpoint) clone() *Checkpoint {
 	out := *c
 	out.weights, out.mean, out.variance = slices.Clone(c.weights), slices.Clone(c.mean), slices.Clone(c.variance)
+	out.adapter = slices.Clone(c.adapter)
 	return &out
 }
 
 func (c *Checkpoint) tensors() (all []tensor) {
 	for i, flat := range [][]float32{c.weights, c.mean, c.variance} {
-		policy, value := c.view(flat)
-		for k, network := range []*mlp{&policy, &value} {
-			for _, t := range network.tensors() {
-				t.name = []string{"", "adam_mean.", "adam_variance."}[i] + []string{"policy.", "value."}[k] + t.name
-				all = append(all, t)
-			}
+		for _, t := range c.view(flat).tensors() {
+			t.name = []string{"", "adam_mean.", "adam_variance."}[i] + t.name
+			all = append(all, t)
 		}
+	}
+	if c.adapter != nil {
+		all = append(all, c.viewAdapter(c.adapter).tensors()...)
 	}
 	return all
 }
@@ -85,7 +141,7 @@ func littleEndian(values []float32) []byte {
 }
 
 func (c *Checkpoint) checksum() uint32 {
-	return crc32.ChecksumIEEE(fmt.Append(littleEndian(slices.Concat(c.weights, c.mean, c.variance)), c.updates, string(c.Notes)))
+	return crc32.ChecksumIEEE(fmt.Append(littleEndian(slices.Concat(c.weights, c.mean, c.variance, c.adapter)), c.updates, string(c.Notes)))
 }
 
 // Encode returns the checkpoint's file.
@@ -97,7 +153,7 @@ func (c *Checkpoint) Encode() ([]byte, error) {
 			return nil, err
 		}
 	}
-	metadata, err := json.Marshal(header{checkpointVersion, c.Schema, c.updates, c.Notes, c.checksum()})
+	metadata, err := json.Marshal(header{checkpointVersion, c.Schema, c.updates, c.Notes, c.checksum(), c.Large, c.adapter != nil, c.Card})
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +208,10 @@ func decode(data []byte, schema observe.Schema) (*Checkpoint, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	c := blank(schema)
-	c.updates, c.Notes = h.Updates, h.Notes
+	c := blank(schema, h.Large)
+	if c.updates, c.Notes, c.Card = h.Updates, h.Notes, h.Card; h.Adapted {
+		c.adapter = make([]float32, sizeOf(c.viewAdapter(nil).tensors()))
+	}
 	for _, t := range c.tensors() {
 		view, ok := file.Tensor(t.name)
 		if !ok || view.DType() != safetensors.F32 || !slices.Equal(view.Shape(), t.shape) {

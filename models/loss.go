@@ -29,7 +29,7 @@ func logSoftmax(logProbs, slopes, raw []float32) {
 // where r is the ratio of the action's new probability to its old one, and z are the raw outputs.
 func (b *goBackend) addGradient(gradient []float32, samples []Sample, loss Loss, weight float32) (stats Stats) {
 	const rowsPerPass = 256 // so that the activations stay in cache
-	policy, value := b.state.view(gradient)
+	into := b.state.view(gradient)
 	p := passes.Get().(*pass)
 	defer passes.Put(p)
 	var outputs, logProbs, slopes []float32
@@ -48,7 +48,7 @@ func (b *goBackend) addGradient(gradient []float32, samples []Sample, loss Loss,
 			stats.add(policyLoss(&rest[i], loss, weight, raw[at:at+count], logProbs, slopes, outputs[at:at+count]), float64(weight))
 			at += count
 		}
-		b.policy.backward(p, outputs, &policy)
+		b.policy.backward(p, outputs, &into.policy)
 		rest = rest[taken:]
 	}
 
@@ -63,7 +63,7 @@ func (b *goBackend) addGradient(gradient []float32, samples []Sample, loss Loss,
 		half := float64(miss*miss) / 2
 		stats.add(Stats{ValueLoss: half, total: float64(loss.Value) * half}, float64(weight))
 	}
-	b.value.backward(p, outputs, &value)
+	b.value.backward(p, outputs, &into.value)
 	return stats
 }
 

@@ -32,16 +32,26 @@ func (m *mlp) tensors() []tensor {
 
 func mlpSize(inputs int) int { return (inputs+hidden+3)*hidden + 1 }
 
-func viewMLP(flat []float32, inputs int) mlp {
-	m := mlp{inputs: inputs}
-	for _, t := range m.tensors() {
-		size := uint64(1)
-		for _, side := range t.shape {
-			size *= side
-		}
-		*t.data, flat = flat[:size], flat[size:]
+func (t tensor) size() int {
+	size := uint64(1)
+	for _, side := range t.shape {
+		size *= side
 	}
-	return m
+	return int(size)
+}
+
+// cut points each tensor at its part of flat, in turn.
+func cut(flat []float32, tensors []tensor) {
+	for _, t := range tensors {
+		*t.data, flat = flat[:t.size()], flat[t.size():]
+	}
+}
+
+func sizeOf(tensors []tensor) (size int) {
+	for _, t := range tensors {
+		size += t.size()
+	}
+	return size
 }
 
 // randomize uses He's scale, and a small last layer so that a new policy is near uniform.

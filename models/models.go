@@ -13,7 +13,10 @@ type Backend interface {
 	Score(batch []observe.Observation) [][]float32
 	// Value returns the expected return from each state.
 	Value(states [][]float32) []float32
+	// Batched reports whether Score gains much from many observations at once.
+	Batched() bool
 	// Update takes one optimizer step for each minibatch. After an error the weights are as before the call.
+	// It also reports any failure of Score or Value, which then give uniform answers.
 	Update(minibatches [][]Sample, loss Loss) (Stats, error)
 	// Checkpoint returns a copy of the weights and of the optimizer's state.
 	Checkpoint() *Checkpoint

@@ -145,3 +145,25 @@ func TestCheckpointsRoundTripAndNameTheirDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAdapterLearnsOverFrozenWeightsAndFoldsExactly(t *testing.T) {
+	for _, base := range []*Checkpoint{Random(schema, 7), RandomLarge(schema, 7)} {
+		b := NewAdapting(base, 1)
+		samples := played(rand.New(rand.NewPCG(7, 7)), b, 0)
+		scores := func(of Backend) []float32 { return of.Score([]observe.Observation{samples[1].Observation})[0] }
+		if !slices.Equal(scores(b), scores(NewBackend(base))) {
+			t.Error("a new adapter must change nothing")
+		}
+		first, err := b.Update([][]Sample{samples}, someLoss)
+		testkit.Must(t, err)
+		later, err := b.Update(slices.Repeat([][]Sample{samples}, 40), someLoss)
+		testkit.Must(t, err)
+		data, err := b.Checkpoint().Encode()
+		testkit.Must(t, err)
+		loaded, err := decode(data, schema)
+		testkit.Must(t, err)
+		if later.total >= first.total || !slices.Equal(loaded.weights, base.weights) || !slices.Equal(scores(NewBackend(loaded)), scores(b)) || slices.Equal(scores(b), scores(NewBackend(base))) {
+			t.Errorf("large %v: the loss went from %g to %g; the weights must stay, and the folded policy be the adapted one", base.Large, first.total, later.total)
+		}
+	}
+}

@@ -22,6 +22,13 @@ type correction struct {
 	size    int
 }
 
+func (c *correction) ofAll(finished []agent.Episode[env.Game]) (rewards []float64, _ error) {
+	for _, e := range finished {
+		rewards = append(rewards, c.of(e.End))
+	}
+	return rewards, nil
+}
+
 func (c *correction) of(end env.Game) (reward float64) {
 	highest := 0
 	for _, comparator := range end.Network() {

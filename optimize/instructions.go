@@ -1,19 +1,14 @@
 package optimize
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/whittle/whittle/agent"
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/flow"
-	"github.com/whittle/whittle/internal/observe"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/synth"
 	"github.com/whittle/whittle/internal/term"
@@ -96,49 +91,4 @@ func (j *job) playInstructions() error {
 		return fmt.Errorf("%w: no game finished; give it a longer --timeout, or leave out --templates instruction", ErrUndecided)
 	}
 	return nil
-}
-
-// pupil is the policy of the instruction game in training. Its JSON goes into the checkpoint.
-type pupil struct {
-	PPO agent.PPO[env.Instructions] `json:"ppo"`
-}
-
-// teachInstructions trains on generated functions, and writes only the policy.
-func (r *runner) teachInstructions() error {
-	p, start := pupil{agent.PPO[env.Instructions]{Seed: r.Seed}}, time.Now()
-	checkpoint, err := models.Load(r.dir.File(rundir.PolicyFile), env.InstructionSchema())
-	if errors.Is(err, fs.ErrNotExist) {
-		checkpoint, err = r.Policy, nil
-	} else if err == nil {
-		err = json.Unmarshal(checkpoint.Notes, &p)
-	}
-	history, historyErr := r.dir.History()
-	if err = errors.Join(err, historyErr); err != nil {
-		return err
-	}
-	p.PPO.Backend, history = models.NewBackend(checkpoint), history[:min(len(history), p.PPO.Iterations)]
-	spent := func() bool {
-		return r.interrupted() || r.Steps > 0 && p.PPO.Steps >= r.Steps || r.Timeout > 0 && time.Since(start) > r.Timeout ||
-			r.Steps == 0 && r.Timeout == 0 && p.PPO.Iterations >= synth.CourseIterations
-	}
-	for catalogs, saved := synth.Catalogs(r.Rules), start; !spent(); {
-		symbol := fmt.Sprint("functions", synth.LessonLength(p.PPO.Iterations))
-		iteration, err := synth.Teach(&p.PPO, catalogs)
-		if err != nil {
-			return err
-		}
-		line := rundir.Iteration{Symbol: symbol, Steps: p.PPO.Steps, Stats: iteration.Stats, EntropyBonus: p.PPO.EntropyBonus, ExplainedVariance: iteration.ExplainedVariance}
-		episodes, solved := slices.Concat(iteration.Episodes...), 0
-		for _, e := range episodes {
-			line.Reward, solved = line.Reward.Plus(e.Reward, 1/float64(len(episodes))), solved+flag(e.Status == observe.Finished)
-		}
-		history = append(history, line)
-		r.Progress(symbol, "learning", fmt.Sprintf("%d steps, %d%% of games solved", line.Steps, 100*solved/len(episodes)))
-		if time.Since(saved) > checkpointEvery {
-			if saved, err = time.Now(), savePolicy(r.dir, p.PPO.Backend, p, history); err != nil {
-				return err
-			}
-		}
-	}
-	return savePolicy(r.dir, p.PPO.Backend, p, history)
 }

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/whittle/whittle/agent"
 	"github.com/whittle/whittle/bench"
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/rundir"
@@ -52,6 +54,15 @@ type Options struct {
 	// Policy is where learning starts. With Curriculum, it is carried from each task to the next.
 	Policy     *models.Checkpoint
 	Curriculum bool
+	// Recipe is PPO's. Device, if set, names a libtorch device for it to learn on.
+	Recipe agent.Recipe
+	Device string
+	// Trace, if set, receives a line of JSON for each of PPO's decisions.
+	Trace io.Writer
+	// Mix trains on all tasks together, and Adapt trains an adapter on this CPU's times for Tasks. Both write only the policy.
+	Mix, Adapt bool
+	// Shortlist, if set, is from SearchAlone, and takes the place of the search.
+	Shortlist *Shortlist
 	// Instructions plays the game of one instruction at a time. A curriculum is then of generated functions.
 	Instructions bool
 	// NoProof only learns: it needs no outside tool, and writes no kernel.
@@ -78,6 +89,9 @@ func (o Options) Folders() (folders []string) {
 	if o.function != nil {
 		return []string{rundir.KernelDir(o.function.symbol, o.Rules.ISA.Name, o.Rules.Name)}
 	}
+	if o.Adapt {
+		return nil
+	}
 	for _, t := range o.Tasks {
 		folders = append(folders, rundir.KernelDir(t.Symbol(), o.Rules.ISA.Name, o.Rules.Name))
 	}
@@ -96,6 +110,7 @@ type runner struct {
 	dir       *rundir.Dir
 	stopwatch *bench.Stopwatch
 	student   *student
+	tracer    tracer
 	// interrupt ends the searching. What has been found is still proved and written.
 	interrupt context.Context
 }
@@ -136,17 +151,17 @@ func Run(ctx context.Context, options Options, dir *rundir.Dir) error {
 	if r.Progress == nil {
 		r.Progress = func(string, string, string) {}
 	}
+	defer r.close()
 	switch {
 	case r.function != nil:
 		return cmp.Or(r.doFunction(), ctx.Err())
 	case r.Instructions && r.Curriculum:
-		return cmp.Or(r.teachInstructions(), summary.Write(dir), ctx.Err())
+		return cmp.Or(teach(r, instructionCourse()), summary.Write(dir), ctx.Err())
+	case r.Mix:
+		return cmp.Or(teach(r, mixCourse()), summary.Write(dir), ctx.Err())
+	case r.Adapt:
+		return cmp.Or(r.adapt(), summary.Write(dir), ctx.Err())
 	}
-	defer func() {
-		if r.stopwatch != nil {
-			_ = r.stopwatch.Close() // it only removes temporary files
-		}
-	}()
 	err := r.prepare(context.WithoutCancel(ctx))
 	if err == nil {
 		err = errors.Join(r.doTasks(context.WithoutCancel(ctx)), summary.Write(dir))
@@ -161,6 +176,16 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	if r.student, err = resumeStudent(r.dir, r.Options); err != nil {
 		return err
 	}
+	return r.prepareTiming(ctx)
+}
+
+func (r *runner) close() {
+	if r.stopwatch != nil {
+		_ = r.stopwatch.Close() // it only removes temporary files
+	}
+}
+
+func (r *runner) prepareTiming(ctx context.Context) (err error) {
 	if canTime := r.whyNotTimed() == nil; r.NoProof || !canTime {
 		return nil
 	}
@@ -213,6 +238,15 @@ func (j *job) report(step, detail string) { j.Progress(j.task.Symbol(), step, de
 
 // Check reports options that cannot go together.
 func (o Options) Check() error {
+	const maxSamples, maxBeamWidth = 100, 100_000
+	switch {
+	case o.Steps < 0 || o.Timeout < 0:
+		return errors.New("--steps and --timeout cannot be negative")
+	case o.Samples < 1 || o.Samples > maxSamples:
+		return fmt.Errorf("--samples must be from 1 to %d", maxSamples)
+	case o.BeamWidth < AutoWidth || o.BeamWidth > maxBeamWidth:
+		return fmt.Errorf("--beam must be from 0 to %d, or -1", maxBeamWidth)
+	}
 	for _, feature := range o.Rules.Features {
 		if !o.CPU.Host && !slices.Contains(o.CPU.Features, feature) {
 			return fmt.Errorf("the %s rules need %s, which %s lacks: use --rules native, or another --cpu", o.Rules.Name, feature, o.CPU.Name)

@@ -41,7 +41,10 @@ func describeBest(archive *agent.Archive[env.Game]) string {
 
 // search fills the list of candidates.
 func (j *job) search(ctx context.Context) error {
-	if j.Instructions {
+	switch {
+	case j.Shortlist != nil:
+		return j.takeOver(ctx)
+	case j.Instructions:
 		return j.playInstructions()
 	}
 	game, archive := env.New(j.config(j.task)), &agent.Archive[env.Game]{Size: archiveSize + j.Samples}
@@ -61,7 +64,7 @@ func (j *job) search(ctx context.Context) error {
 		if err := j.learn(ctx, budget, archive); err != nil || j.NoProof {
 			return err
 		}
-		beam.Guide = j.student.Course.PPO.Backend
+		beam.Guide = j.student.guide()
 	case Random:
 		j.playRandomly(game, archive, share)
 	}

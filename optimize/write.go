@@ -47,6 +47,9 @@ func (j *job) write(context.Context) error {
 		}
 		files[k.File], files[proof] = c.source, c.report.Proof.Script
 	}
+	if j.timed() {
+		r.Predicted = j.CPU.Costs.Estimate(best.function.Whole(), j.mode())
+	}
 	r.Gain, r.BeatsPeer = compare(j.Objective, r.Kernel.Figures, r.Baselines[r.Peer])
 	return j.dir.WriteResult(*r, files)
 }

@@ -45,7 +45,8 @@ func main() {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 	})
-	root.AddCommand(trainCommand(), optimizeCommand(), verifyCommand(), benchCommand(), exportCommand(), doctorCommand())
+	root.AddCommand(trainCommand(), optimizeCommand(), verifyCommand(), benchCommand(), exportCommand(), doctorCommand(),
+		adaptCommand(), evalCommand(), modelCommand(), setupCommand(), sweepCommand(), workerCommand())
 	cmd, err := root.ExecuteContextC(ctx)
 	os.Exit(int(explain(cmd, err)))
 }

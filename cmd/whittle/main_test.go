@@ -22,11 +22,21 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"whittle": main}) }
 
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata", "") }
+
+func TestTorch(t *testing.T) {
+	cache := os.Getenv("WHITTLE_TORCH_CACHE")
+	if cache == "" {
+		t.Skip("`make test-torch` runs it")
+	}
+	runScripts(t, "testdata/torch", cache)
+}
+
+func runScripts(t *testing.T, dir, cache string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: dir,
 		Setup: func(e *testscript.Env) error {
-			e.Setenv("XDG_CACHE_HOME", filepath.Join(e.WorkDir, "cache"))
+			e.Setenv("XDG_CACHE_HOME", cmp.Or(cache, filepath.Join(e.WorkDir, "cache")))
 			return nil
 		},
 		Condition: func(name string) (bool, error) { return name == "timing" && host.Runs("amd64"), nil },

@@ -15,7 +15,7 @@ import (
 
 // keptFlags are those that decide a run's result.
 var keptFlags = []string{"type", "isa", "rules", "objective", "cpu", "search", "model", "steps", "timeout", "beam", "samples", "seed", "no-proof",
-	"templates", "symbol", "as", "signature", "cflags"}
+	"templates", "symbol", "as", "signature", "cflags", "model-size"}
 
 func (f *searchFlags) settings(cmd *cobra.Command) map[string]string {
 	settings := map[string]string{"command": cmd.Name(), "tasks": f.tasks}

@@ -19,35 +19,38 @@ import (
 	"github.com/whittle/whittle/env"
 	"github.com/whittle/whittle/internal/host"
 	"github.com/whittle/whittle/internal/isas"
+	"github.com/whittle/whittle/internal/provenance"
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/summary"
+	"github.com/whittle/whittle/internal/toolchain"
 	"github.com/whittle/whittle/internal/version"
-	"github.com/whittle/whittle/models"
 	"github.com/whittle/whittle/optimize"
 )
 
-const (
-	maxSamples   = 100
-	maxBeamWidth = 100_000
-	maxJobs      = 4096
-)
+const maxJobs = 4096
 
 // searchFlags are the flags of train and optimize.
 type searchFlags struct {
 	toolFlags
 	targetFlags
+	learningFlags
 	function                                         optimize.Function
 	cflags, templates                                string
 	tasks, rules, objective, cpu, search, model, out string
 	steps, samples, beam, jobs                       int
 	seed                                             uint64
 	timeout                                          time.Duration
-	resume, force, noProof, curriculum               bool
+	resume, force, noProof, curriculum, adapt        bool
 }
 
 func (f *searchFlags) register(cmd *cobra.Command, rules string, objective env.Objective, model string) {
 	f.toolFlags.register(cmd)
 	f.targetFlags.register(cmd)
+	if f.adapt {
+		f.registerFiles(cmd)
+	} else {
+		f.learningFlags.register(cmd)
+	}
 	flags := cmd.Flags()
 	flags.Lookup("type").Usage += ", or a list"
 	flags.StringVar(&f.rules, "rules", rules, "the instructions allowed: for amd64 alphadev, scalar, avx2 or avx512; for arm64 scalar or neon; or native for the most that --cpu has")
@@ -81,7 +84,7 @@ func trainCommand() *cobra.Command {
 	}
 	f.register(cmd, "", env.Length, "random weights")
 	cmd.Flags().Lookup("rules").Usage += " (default: alphadev, or for arm64 scalar)"
-	cmd.Flags().StringVar(&f.tasks, "stages", "sort2..sort5", "the tasks, in order: names, lists and ranges")
+	cmd.Flags().StringVar(&f.tasks, "stages", "sort2..sort5", "the tasks, in order: names, lists and ranges; or mix, for all together, as a large policy has by default")
 	cmd.Flags().BoolVar(&f.noProof, "no-proof", false, "write the policy alone, with no need for z3 or a compiler")
 	return cmd
 }
@@ -97,7 +100,7 @@ func optimizeCommand() *cobra.Command {
 			return f.run(cmd)
 		},
 	}
-	f.register(cmd, "native", env.Throughput, "the built-in one")
+	f.register(cmd, "native", env.Throughput, "your stable one")
 	cmd.Flags().StringVar(&f.search, "search", string(optimize.PPO), "ppo (then a guided beam), beam (ranked by hand) or random")
 	cmd.Flags().IntVar(&f.samples, "samples", 3, "how many of the best distinct kernels to keep")
 	cmd.Flags().Lookup("timeout").Usage += " (default for a function: 60s, with its proofs)"
@@ -117,6 +120,9 @@ func (f *searchFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(f.trace); err == nil && mode == rundir.Refuse {
+		return fmt.Errorf("%s is in the way: choose another --trace, or replace it with --force", f.trace)
+	}
 	run := rundir.Run{
 		Whittle: version.String(), Command: append([]string{"whittle"}, os.Args[1:]...), Seed: f.seed, CPU: host.Model(),
 		Settings: f.settings(cmd), Kernels: options.Folders(),
@@ -127,6 +133,17 @@ func (f *searchFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer dir.Close()
+	if err := f.keepRecipe(options, dir); err != nil {
+		return err
+	}
+	if f.trace != "" {
+		trace, err := f.openTrace(mode)
+		if err != nil {
+			return err
+		}
+		defer trace.Close()
+		options.Trace = trace
+	}
 	if f.jobs > 0 {
 		runtime.GOMAXPROCS(f.jobs)
 	}
@@ -135,12 +152,12 @@ func (f *searchFlags) run(cmd *cobra.Command) error {
 	err = optimize.Run(cmd.Context(), options, dir)
 	progress.finish()
 	if errors.Is(err, context.Canceled) {
-		return cmp.Or(f.print(dir), error(exitInterrupted))
+		return cmp.Or(f.print(options, dir), error(exitInterrupted))
 	}
 	if err != nil {
 		return err
 	}
-	return f.print(dir)
+	return f.print(options, dir)
 }
 
 func (f *searchFlags) options(cmd *cobra.Command, mode rundir.Mode) (o optimize.Options, err error) {
@@ -164,8 +181,12 @@ func (f *searchFlags) options(cmd *cobra.Command, mode rundir.Mode) (o optimize.
 	if err := cmp.Or(f.checkNumbers(), o.Check()); err != nil {
 		return o, err
 	}
-	if o.Policy, err = f.policy(mode, o.Instructions); err != nil || o.NoProof {
+	if err = f.chooseLearning(&o, mode); err != nil || o.NoProof {
 		return o, err
+	}
+	if o.Adapt = f.adapt; o.Adapt {
+		o.Compiler, err = toolchain.NewCompiler(f.cc, isa.GNUName)
+		return o, cmp.Or(err, map[bool]error{false: errors.New("adapt learns from times: use --objective throughput or latency")}[o.Objective.Timed()])
 	}
 	if o.Z3, o.Compiler, err = f.find(isa); err != nil || f.function.Path == "" {
 		return o, err
@@ -178,7 +199,7 @@ var fileName = regexp.MustCompile(`(?i)\.[a-z]{1,3}(,|$)|/`)
 // subject works out whether the run is for tasks, a user's function or generated functions.
 func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm.ISA, err error) {
 	refuse := func(why string, names ...string) error {
-		if i := slices.IndexFunc(names, func(name string) bool { return cmd.Flags().Changed(name) }); i >= 0 {
+		if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 && !f.resume {
 			return fmt.Errorf("--%s is not for %s: leave it out", names[i], why)
 		}
 		return nil
@@ -190,7 +211,10 @@ func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm
 	case f.tasks == "":
 		return nil, errors.New("name the tasks, such as sort5 or sort2..sort8, or a file with a function")
 	case f.curriculum && o.Instructions:
-		o.NoProof, f.rules, err = true, cmp.Or(f.rules, "native"), refuse("the instruction game, which trains on generated functions", "stages", "type", "beam")
+		o.NoProof, err = true, refuse("the instruction game, which trains on generated functions of both ISAs", "stages", "type", "beam", "isa", "rules", "objective", "cpu")
+	case f.curriculum && !f.adapt && (strings.EqualFold(f.tasks, "mix") || f.large() && !cmd.Flags().Changed("stages") && !f.resume):
+		o.Mix, o.NoProof, f.tasks = true, true, "mix"
+		err = refuse("the mix, which has every ISA, set of rules and objective", "type", "beam", "isa", "rules", "objective", "cpu")
 	case !f.curriculum && fileName.MatchString(f.tasks) && cmd.Flags().NArg() > 1:
 		return nil, errors.New("give one file and no task; --symbol names the function")
 	case !f.curriculum && fileName.MatchString(f.tasks):
@@ -208,12 +232,6 @@ func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm
 
 func (f *searchFlags) checkNumbers() error {
 	switch {
-	case f.steps < 0 || f.timeout < 0:
-		return errors.New("--steps and --timeout cannot be negative")
-	case f.samples < 1 || f.samples > maxSamples:
-		return fmt.Errorf("--samples must be from 1 to %d", maxSamples)
-	case f.beam < optimize.AutoWidth || f.beam > maxBeamWidth:
-		return fmt.Errorf("--beam must be from 0 to %d, or -1", maxBeamWidth)
 	case f.jobs < 0 || f.jobs > maxJobs:
 		return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
 	case f.model != "" && !strings.EqualFold(f.search, string(optimize.PPO)):
@@ -222,24 +240,9 @@ func (f *searchFlags) checkNumbers() error {
 	return nil
 }
 
-func (f *searchFlags) policy(mode rundir.Mode, instructions bool) (*models.Checkpoint, error) {
-	own, schema := (&rundir.Dir{Path: f.out}).File(rundir.PolicyFile), env.Schema()
-	if instructions {
-		schema = env.InstructionSchema()
-	}
-	switch _, err := os.Stat(own); {
-	case f.curriculum && mode == rundir.Resume && err == nil:
-		return models.Load(own, schema) // the first model may be gone by now
-	case f.model != "":
-		return models.Load(f.model, schema)
-	case f.curriculum:
-		return models.Random(schema, f.seed), nil
-	}
-	return models.Shipped(schema)
-}
-
-func (f *searchFlags) print(dir *rundir.Dir) error {
+func (f *searchFlags) print(o optimize.Options, dir *rundir.Dir) error {
 	results, err := dir.Results()
+	reasons := f.suggest(o, results)
 	switch {
 	case err != nil:
 		return err
@@ -247,7 +250,8 @@ func (f *searchFlags) print(dir *rundir.Dir) error {
 		return printJSON(struct {
 			Out     string          `json:"out"`
 			Results []rundir.Result `json:"results"`
-		}{dir.Path, results})
+			Adapt   []string        `json:"reasons_to_adapt,omitempty"`
+		}{dir.Path, results, reasons})
 	case len(results) > 0 && results[0].Function != nil:
 		for _, table := range [][][]string{summary.SideBySide(results[0].Function), summary.FunctionFigures(results[0])} {
 			if err := printTable(os.Stdout, append(table, nil)); err != nil {
@@ -260,6 +264,12 @@ func (f *searchFlags) print(dir *rundir.Dir) error {
 			return err
 		}
 		fmt.Printf("\n%s\n", strings.Join(summary.Notes(results), "\n"))
+	}
+	if reasons != nil {
+		fmt.Printf("`whittle adapt --out DIR` may help: %s.\n", strings.Join(reasons, "; "))
+	}
+	if f.adapt {
+		fmt.Printf("To use the adapted policy if it wins: whittle model promote %s\n", provenance.Command([]string{dir.File(rundir.PolicyFile)}))
 	}
 	fmt.Println("Wrote", dir.File(rundir.SummaryFile))
 	return nil

@@ -1,7 +1,10 @@
 // Package observe is what a game shows and an agent sees. Neither needs to know the other.
 package observe
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Schema names the meaning and the number of features. A policy only fits the schema it learned on.
 type Schema struct {
@@ -22,6 +25,57 @@ type Observation struct {
 	Actions []float32
 	// Guesses holds a hand-made estimate of each action's return. No network sees it.
 	Guesses []float32
+	// Describe, if set, gives the graph. Only a large policy asks for it.
+	Describe func() *Graph
+	graph    *Graph
+}
+
+// TokenFeatures is the number of features of a token.
+const TokenFeatures = 8
+
+// Relation is how one token stands to another.
+type Relation uint8
+
+// The relations. Below is "known to be no greater", or in a program "is read by".
+const (
+	Unrelated Relation = iota
+	Same
+	Below
+	Above
+	Relations = 4
+)
+
+// Graph is the comparison graph or the program so far: a token for each wire or value.
+type Graph struct {
+	Tokens [][TokenFeatures]float32
+	// Relations has a row for each token.
+	Relations []Relation
+	// Operands are the tokens that each action takes, or -1.
+	Operands [][2]int8
+}
+
+// NewGraph has tokens that are unrelated, and actions that take none of them.
+func NewGraph(tokens, actions int) *Graph {
+	g := &Graph{Tokens: make([][TokenFeatures]float32, tokens), Relations: make([]Relation, tokens*tokens), Operands: slices.Repeat([][2]int8{{-1, -1}}, actions)}
+	for i := range tokens {
+		g.Relations[i*tokens+i] = Same
+	}
+	return g
+}
+
+// Order notes that token i is below token j.
+func (g *Graph) Order(i, j int) {
+	g.Relations[i*len(g.Tokens)+j], g.Relations[j*len(g.Tokens)+i] = Below, Above
+}
+
+// Graph returns the graph, and keeps it.
+func (o *Observation) Graph() *Graph {
+	if o.graph == nil && o.Describe != nil {
+		o.graph, o.Describe = o.Describe(), nil
+	} else if o.graph == nil {
+		o.graph = NewGraph(1, o.Count())
+	}
+	return o.graph
 }
 
 // Count is the number of legal actions.

@@ -85,6 +85,8 @@ type Result struct {
 	// RankCorrelation is Spearman's, between the cost table and the stopwatch over Timed candidates.
 	RankCorrelation *float64 `json:"rank_correlation,omitempty"`
 	Timed           int      `json:"timed"`
+	// Predicted is the cost table's figure for the kernel, where the objective is a time and was measured.
+	Predicted float64 `json:"predicted,omitempty"`
 	// Function is set if the task is a user's function. The one baseline is then the original.
 	Function *Function `json:"function,omitempty"`
 }

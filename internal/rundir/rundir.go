@@ -20,6 +20,7 @@ import (
 const (
 	RunFile       = "run.json"
 	PolicyFile    = "policy.safetensors"
+	ConfigFile    = "config.yaml"
 	HistoryFile   = "history.jsonl"
 	SummaryFile   = "summary.md"
 	LearningChart = "charts/learning.svg"
@@ -51,7 +52,7 @@ func Charts(symbol string) (network, pareto string) {
 
 // owned lists what a run writes.
 func (r Run) owned() []string {
-	names := []string{PolicyFile, HistoryFile, SummaryFile, LearningChart}
+	names := []string{PolicyFile, ConfigFile, HistoryFile, SummaryFile, LearningChart}
 	for _, folder := range r.Kernels {
 		network, pareto := Charts(filepath.Dir(folder))
 		names = append(names, folder, network, pareto)
@@ -252,4 +253,25 @@ func (d *Dir) History() ([]Iteration, error) {
 func ResultBeside(file string) (r Result, err error) {
 	err = (&Dir{Path: filepath.Dir(file)}).readVersioned(ResultFile, func(data []byte) error { return json.Unmarshal(data, &r) })
 	return r, err
+}
+
+// The names that mark a sweep's folder, and hold its run folders.
+const SweepFile, TrialsDir = "sweep.json", "trials"
+
+// Within lists the run folders of a sweep's folder. Any other path stands for itself.
+func Within(path string) (runs []string, isSweep bool, err error) {
+	if _, err := os.Stat(filepath.Join(path, SweepFile)); err != nil {
+		return []string{path}, false, nil //nolint:nilerr // it is no sweep
+	}
+	if err := (&Dir{Path: path}).readVersioned(SweepFile, func([]byte) error { return nil }); err != nil {
+		return nil, true, err
+	}
+	found, err := fs.Glob(os.DirFS(path), TrialsDir+"/*/*/"+RunFile)
+	for _, name := range found {
+		runs = append(runs, filepath.Join(path, filepath.Dir(name)))
+	}
+	if err == nil && runs == nil {
+		err = fmt.Errorf("%s holds no kernel yet: finish the sweep with --resume", path)
+	}
+	return runs, true, err
 }

@@ -51,17 +51,31 @@ func render(plots []*plot.Plot) ([]byte, error) {
 // learningChart has a panel for each task, with the mean and the best cost.
 func learningChart(history []rundir.Iteration) ([]byte, error) {
 	var plots []*plot.Plot
+	course := !slices.ContainsFunc(history, func(line rundir.Iteration) bool { return line.BestCost != 0 })
+	if course { // its tasks may take turns
+		history = slices.Clone(history)
+		firsts := map[string]int{}
+		for i, line := range slices.Backward(history) {
+			firsts[line.Symbol] = i
+		}
+		slices.SortStableFunc(history, func(a, b rundir.Iteration) int { return firsts[a.Symbol] - firsts[b.Symbol] })
+	}
 	for len(history) > 0 {
 		symbol := history[0].Symbol
-		var mean, best plotter.XYs
+		var mean, best, returns plotter.XYs
 		for ; len(history) > 0 && history[0].Symbol == symbol; history = history[1:] {
 			x := float64(history[0].Steps) / 1000
-			if cost := -history[0].Reward.Cost; cost > 0 {
+			if cost := -history[0].Reward.Cost; course {
+				returns = append(returns, plotter.XY{X: x, Y: history[0].Reward.Total()})
+			} else if cost > 0 {
 				mean, best = append(mean, plotter.XY{X: x, Y: cost}), append(best, plotter.XY{X: x, Y: history[0].BestCost})
 			}
 		}
-		p := newPlot(symbol, "thousands of steps", "cost, in plain comparators")
-		for i, points := range []plotter.XYs{mean, best} {
+		p, curves := newPlot(symbol, "thousands of steps", "cost, in plain comparators"), []plotter.XYs{mean, best}
+		if len(returns) > 0 { // a course that writes only a policy has many games, and so no best
+			p, curves = newPlot(symbol, "thousands of steps", "return"), []plotter.XYs{returns}
+		}
+		for i, points := range curves {
 			line, dots, err := plotter.NewLinePoints(points)
 			if err != nil {
 				return nil, err
@@ -71,7 +85,9 @@ func learningChart(history []rundir.Iteration) ([]byte, error) {
 			p.Add(line, dots)
 			p.Legend.Add([]string{"mean of PPO", "best of PPO"}[i], line)
 		}
-		p.X.Min = 0
+		if !course {
+			p.X.Min = 0
+		}
 		pad(&p.Y, 0.4)
 		plots = append(plots, p)
 	}
@@ -140,4 +156,37 @@ func paretoChart(r rundir.Result) ([]byte, error) {
 		plots = append(plots, p)
 	}
 	return render(plots)
+}
+
+// Series is points of one colour. Joined draws steps between them.
+type Series struct {
+	Name   string
+	Points [][2]float64
+	Joined bool
+}
+
+// Scatter draws up to two series.
+func Scatter(title, x, y string, series ...Series) ([]byte, error) {
+	p := newPlot(title, x, y)
+	for i, s := range series {
+		points := make(plotter.XYs, len(s.Points))
+		for k, point := range s.Points {
+			points[k] = plotter.XY{X: point[0], Y: point[1]}
+		}
+		line, dots, err := plotter.NewLinePoints(points)
+		if err != nil {
+			return nil, err
+		}
+		line.Color, line.Width, line.StepStyle = []color.Color{blue, orange}[i], 1.5, plotter.PostStep
+		if dots.GlyphStyle = (draw.GlyphStyle{Color: line.Color, Radius: 2.5, Shape: draw.CircleGlyph{}}); s.Joined {
+			p.Add(line)
+		}
+		if len(points) > 0 {
+			p.Add(dots)
+			p.Legend.Add(s.Name, dots)
+		}
+	}
+	pad(&p.X, 0.05)
+	pad(&p.Y, 0.4)
+	return render([]*plot.Plot{p})
 }

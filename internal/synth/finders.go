@@ -117,7 +117,7 @@ func (s *search) play() {
 	}
 }
 
-// Attempt plays one game. Training keeps the policy's choices wide, so most attempts sharpen them.
+// Attempt plays one game.
 func Attempt(game env.Instructions, policy models.Backend, rng *rand.Rand) env.Instructions {
-	return agent.Rollout(game, policy, []float32{1.5, 2, 3, 5}[rng.IntN(4)], rng).End
+	return agent.Rollout(game, policy, agent.Sharpness(rng), rng).End
 }

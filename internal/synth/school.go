@@ -29,13 +29,13 @@ func Catalogs(rules ...env.Rules) (catalogs []*flow.Catalog) {
 // LessonLength is the length of the longest functions at an iteration.
 func LessonLength(iteration int) int { return min(longestLesson, 1+iteration/iterationsPerStage) }
 
-// Teach runs one iteration on new functions. Half of them are of the longest length so far.
-func Teach(ppo *agent.PPO[env.Instructions], catalogs []*flow.Catalog) (agent.Iteration[env.Instructions], error) {
-	games, longest := make([]env.Instructions, gamesPerIteration), LessonLength(ppo.Iterations)
+// Lesson has new functions for each iteration. Half of them are of the longest length so far.
+func Lesson(catalogs []*flow.Catalog, seed uint64, iteration int) agent.Lesson[env.Instructions] {
+	games, longest := make([]env.Instructions, gamesPerIteration), LessonLength(iteration)
 	parallel.For(len(games), func(i int) {
-		rng := rand.New(rand.NewPCG(ppo.Seed, uint64(ppo.Iterations*len(games)+i)))
+		rng := rand.New(rand.NewPCG(seed, uint64(iteration*len(games)+i)))
 		length := min(longest, 1+rng.IntN(2*longest))
 		games[i] = env.GenerateInstructions(rng, catalogs[i%len(catalogs)], length, length+1)
 	})
-	return ppo.Iterate(agent.Lesson[env.Instructions]{Games: games, Pick: func(rng *rand.Rand) int { return rng.IntN(len(games)) }})
+	return agent.Lesson[env.Instructions]{Games: games, Pick: func(rng *rand.Rand) int { return rng.IntN(len(games)) }}
 }

@@ -20,12 +20,14 @@ type Tool struct {
 
 // The outside programs.
 var (
-	Z3    = Tool{Name: "z3", Flag: "--z3", Use: "proofs", Debian: "z3", Brew: "z3"}
-	CC    = Tool{Name: "cc", Flag: "--cc", Use: "assembling and timing", Debian: "gcc", Brew: "llvm"}
-	GCC   = Tool{Name: "gcc", Use: "a baseline (optional)", Debian: "gcc", Brew: "gcc"}
-	Clang = Tool{Name: "clang", Use: "a baseline (optional)", Debian: "clang", Brew: "llvm"}
-	MCA   = Tool{Name: "llvm-mca", Use: "estimates in bench (optional)", Debian: "llvm", Brew: "llvm"}
-	Go    = Tool{Name: "go", Use: "proving Go exports", Debian: "golang-go", Brew: "go"}
+	Z3     = Tool{Name: "z3", Flag: "--z3", Use: "proofs", Debian: "z3", Brew: "z3"}
+	CC     = Tool{Name: "cc", Flag: "--cc", Use: "assembling and timing", Debian: "gcc", Brew: "llvm"}
+	GCC    = Tool{Name: "gcc", Use: "a baseline (optional)", Debian: "gcc", Brew: "gcc"}
+	Clang  = Tool{Name: "clang", Use: "a baseline (optional)", Debian: "clang", Brew: "llvm"}
+	MCA    = Tool{Name: "llvm-mca", Use: "estimates in bench (optional)", Debian: "llvm", Brew: "llvm"}
+	CXX    = Tool{Name: "c++", Flag: "--cxx", Use: "building the libtorch shim", Debian: "g++", Brew: "llvm"}
+	Python = Tool{Name: "python3", Use: "finding PyTorch", Debian: "python3"}
+	Go     = Tool{Name: "go", Use: "proving Go exports", Debian: "golang-go", Brew: "go"}
 )
 
 // CrossGCC is gcc for another architecture, by its GNU name. Clang can stand in for it.

@@ -33,6 +33,7 @@ var sections = []struct {
 	{"tasks", lab.tasks}, {"medians", lab.medians}, {"varsort", lab.varsort}, {"filter", lab.filter},
 	{"arm64", lab.armLengths}, {"neon", lab.neon}, {"transfer", lab.transfer},
 	{"literature", lab.literature}, {"functions", lab.otherFunctions}, {"policy", lab.policy},
+	{"unseen", lab.unseen}, {"beam", lab.againstBeam},
 }
 
 func main() {

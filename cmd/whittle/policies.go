@@ -1,0 +1,232 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whittle/whittle/bench"
+	"github.com/whittle/whittle/env"
+	"github.com/whittle/whittle/internal/isas"
+	"github.com/whittle/whittle/internal/rundir"
+	"github.com/whittle/whittle/internal/stable"
+	"github.com/whittle/whittle/internal/toolchain"
+	"github.com/whittle/whittle/models"
+	"github.com/whittle/whittle/optimize"
+)
+
+const exitNotPromoted exitCode = 1
+
+func adaptCommand() *cobra.Command {
+	f := &searchFlags{curriculum: true, adapt: true, search: string(optimize.PPO), samples: 1}
+	cmd := &cobra.Command{
+		Use:     "adapt --out DIR",
+		Short:   "Train a small adapter for a frozen policy, on times measured on this CPU",
+		Example: "  whittle adapt --out runs/adapted\n  whittle model promote runs/adapted",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range []string{"templates", "beam", "z3"} {
+				if cmd.Flags().Changed(name) && !f.resume {
+					return fmt.Errorf("--%s is not for adapt: leave it out", name)
+				}
+			}
+			return f.run(cmd)
+		},
+	}
+	f.register(cmd, "native", env.Throughput, "your stable one")
+	cmd.Flags().StringVar(&f.tasks, "stages", "sort5,sort6,sort8,sort9,median9,merge4_4,smallest4of9", "the tasks, which take turns")
+	for _, name := range []string{"templates", "beam", "z3"} {
+		cmd.Flags().Lookup(name).Hidden = true
+	}
+	cmd.Flags().Lookup("steps").Usage, cmd.Flags().Lookup("timeout").Usage = "the budget in steps (default: 120 iterations)", "the budget in time, such as 2m"
+	return cmd
+}
+
+// evalFlags say how policies are compared.
+type evalFlags struct {
+	isa, rules, objective, cpu, cc string
+	steps, seeds                   int
+	seed                           uint64
+	json                           bool
+}
+
+func (f *evalFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.isa, "isa", isas.Host().Name, "the instruction set: amd64 or arm64")
+	flags.StringVar(&f.rules, "rules", "native", "the instructions allowed")
+	flags.StringVar(&f.objective, "objective", string(env.Throughput), "what to compare: length, size, latency, throughput or comparators")
+	flags.StringVar(&f.cpu, "cpu", "native", cpuUsage)
+	flags.StringVar(&f.cc, "cc", "", "the C compiler (default: from PATH)")
+	flags.IntVar(&f.steps, "steps", 2000, "the budget of each policy, on each task and seed")
+	flags.IntVar(&f.seeds, "seeds", 8, "how many seeds")
+	flags.Uint64Var(&f.seed, "seed", 1, "the random seed that they come from")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object on standard output")
+}
+
+// namedPolicy reads "shipped", "stable", a checkpoint or a run folder.
+func namedPolicy(name string) (*models.Checkpoint, error) {
+	switch info, err := os.Stat(name); {
+	case name == "shipped":
+		return models.Shipped(env.Schema())
+	case name == "stable":
+		return stable.Load()
+	case err == nil && info.IsDir():
+		name = (&rundir.Dir{Path: name}).File(rundir.PolicyFile)
+	}
+	return models.Load(name, env.Schema())
+}
+
+type evalReport struct {
+	Objective string       `json:"objective"`
+	Basis     string       `json:"basis"`
+	Models    []modelEntry `json:"models"`
+	// Promoted and Reason are set by model promote.
+	Promoted *bool  `json:"promoted,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+type modelEntry struct {
+	Model string `json:"model"`
+	optimize.Evaluation
+	policy *models.Checkpoint
+}
+
+func (f *evalFlags) evaluate(cmd *cobra.Command, names ...string) (report evalReport, err error) {
+	const maxSeeds, maxSteps, maxModels = 64, 10_000_000, 16
+	if f.seeds < 2 || f.seeds > maxSeeds || f.steps < 1 || f.steps > maxSteps || len(names) > maxModels {
+		return report, fmt.Errorf("give --seeds from 2 to %d, --steps from 1 to %d, and up to %d models", maxSeeds, maxSteps, maxModels)
+	}
+	progress := newProgress()
+	defer progress.finish()
+	o := optimize.Options{Steps: f.steps, Seed: f.seed, Progress: progress.show}
+	isa, err := isas.Parse(f.isa)
+	if err != nil {
+		return report, err
+	}
+	var errs [4]error
+	o.CPU, errs[0] = bench.ParseCPU(isa, f.cpu)
+	o.Rules, errs[1] = env.ParseRules(isa, f.rules, o.CPU.Features)
+	o.Objective, errs[2] = env.ParseObjective(f.objective)
+	o.Compiler, errs[3] = toolchain.NewCompiler(f.cc, isa.GNUName)
+	policies := make([]*models.Checkpoint, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		policies[i], err = namedPolicy(names[i])
+	}
+	if err = cmp.Or(append(errs[:], err)...); err != nil {
+		return report, err
+	}
+	all, measured, err := optimize.Evaluate(cmd.Context(), o, f.seeds, policies...)
+	if report.Objective, report.Basis = string(o.Objective), "counted"; o.Objective.Timed() {
+		report.Basis = map[bool]string{true: "measured", false: "estimated"}[measured]
+	}
+	for i, e := range all {
+		report.Models = append(report.Models, modelEntry{names[i], e, policies[i]})
+	}
+	return report, err
+}
+
+func (f *evalFlags) print(r evalReport) error {
+	if f.json {
+		return printJSON(r)
+	}
+	rows := [][]string{{"model"}}
+	for _, s := range r.Models[0].Tasks {
+		rows[0] = append(rows[0], s.Task)
+	}
+	rows[0] = append(rows[0], "gain")
+	for _, m := range r.Models {
+		row := []string{m.Model}
+		for _, s := range m.Tasks {
+			row = append(row, fmt.Sprintf("%.2f (%+.1f%% ±%.1f)%s", s.Mean, 100*(s.Gain-1), 100*s.Noise, map[bool]string{true: " seen"}[slices.Contains(m.Seen, s.Task)]))
+		}
+		rows = append(rows, append(row, fmt.Sprintf("%+.1f%%", 100*(m.Gain-1))))
+	}
+	err := printTable(os.Stdout, rows)
+	fmt.Printf("\nThe best %s (%s) in %d steps, as a mean over %d seeds; then the gain over the first model, and the noise.\n", r.Objective, r.Basis, f.steps, f.seeds)
+	return err
+}
+
+func evalCommand() *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:     "eval MODEL...",
+		Short:   "Compare policies on tasks that the built-in one never trains on",
+		Long:    "Compare policies on sort7, median7, merge3_5 and smallest3of8, at equal budgets.\nA model is a checkpoint, a run folder, `shipped` or `stable`.",
+		Example: "  whittle eval shipped runs/adapted",
+		Args:    needArgs("the models", "shipped runs/adapted"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			report, err := f.evaluate(cmd, args...)
+			if err != nil {
+				return err
+			}
+			return f.print(report)
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func modelCommand() *cobra.Command {
+	cmd := group("model", "Promote a policy to be your stable one, or undo that")
+	var f evalFlags
+	var margin float64
+	promote := &cobra.Command{
+		Use:   "promote MODEL",
+		Short: "Make a policy the stable one, if it wins in eval by a margin and loses on no task",
+		Args:  cobra.MatchAll(needArgs("a model", "runs/adapted"), cobra.MaximumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if valid := margin > 0 && margin <= 100; !valid {
+				return errors.New("--margin is a percentage above 0, and up to 100")
+			}
+			report, err := f.evaluate(cmd, "stable", args[0])
+			if err != nil {
+				return err
+			}
+			verdict := report.Models[1].Wins(margin / 100)
+			if report.Promoted = new(verdict == nil); verdict != nil {
+				report.Reason, err = fmt.Sprintf("Not promoted: %v.", verdict), exitNotPromoted
+			} else if err = stable.Promote(report.Models[1].policy); err != nil {
+				return err
+			} else {
+				report.Reason = fmt.Sprintf("Promoted to %s. `whittle model rollback` undoes that.", stable.Where())
+			}
+			if err = cmp.Or(f.print(report), err); !f.json {
+				fmt.Println(report.Reason)
+			}
+			return err
+		},
+	}
+	f.register(promote)
+	promote.Flags().Float64Var(&margin, "margin", 2, "the least gain, in percent, in the geometric mean over the tasks")
+	rollback := &cobra.Command{
+		Use: "rollback", Short: "Go back to the policy that was stable before the last promotion", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			kept, err := stable.Rollback()
+			if err == nil && f.json {
+				return printJSON(map[string]string{"stable": stable.Where(), "kept": kept})
+			} else if err == nil {
+				fmt.Printf("The stable policy is now %s. The other is kept as %s.\n", stable.Where(), kept)
+			}
+			return err
+		},
+	}
+	rollback.Flags().BoolVar(&f.json, "json", false, "print one JSON object on standard output")
+	cmd.AddCommand(promote, rollback)
+	return cmd
+}
+
+// group is a command that only holds others, and refuses a name that is none of them.
+func group(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, _ []string) error {
+		var names []string
+		for _, child := range cmd.Commands() {
+			names = append(names, child.Name())
+		}
+		return fmt.Errorf("%s needs one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
+	}}
+}

@@ -1,0 +1,114 @@
+package models
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+const adapterRank = 4
+
+// patch changes one network: its first layer by down times up, and its last by out.
+type patch struct {
+	inputs        int
+	down, up, out []float32
+}
+
+// adapter has a patch for the policy's head, and one for the value network.
+type adapter [2]patch
+
+func (a *adapter) tensors() (all []tensor) {
+	for i, name := range []string{"adapter.policy.", "adapter.value."} {
+		p := &a[i]
+		all = append(all, tensor{name + "down", []uint64{uint64(p.inputs), adapterRank}, &p.down}, tensor{name + "up", []uint64{adapterRank, hidden}, &p.up}, tensor{name + "out", []uint64{hidden}, &p.out})
+	}
+	return all
+}
+
+func (c *Checkpoint) viewAdapter(flat []float32) *adapter {
+	n := c.view(nil)
+	a := &adapter{{inputs: n.policy.inputs}, {inputs: n.value.inputs}}
+	if flat != nil {
+		cut(flat, a.tensors())
+	}
+	return a
+}
+
+// addTo folds the adapter into some weights.
+func (a *adapter) addTo(n *networks) {
+	for i, m := range []*mlp{&n.policy, &n.value} {
+		for k, down := range a[i].down {
+			addScaled(m.w1[k/adapterRank*hidden:][:hidden], down, a[i].up[k%adapterRank*hidden:][:hidden])
+		}
+		addScaled(m.w3, 1, a[i].out)
+	}
+}
+
+// chain turns the gradient by the folded weights into that by the adapter.
+func (a *adapter) chain(whole *networks, into *adapter) {
+	for i, m := range []*mlp{&whole.policy, &whole.value} {
+		for k, down := range a[i].down {
+			row, rank := m.w1[k/adapterRank*hidden:][:hidden], k%adapterRank
+			into[i].down[k] = dot(row, a[i].up[rank*hidden:][:hidden])
+			addScaled(into[i].up[rank*hidden:][:hidden], down, row)
+		}
+		copy(into[i].out, m.w3)
+	}
+}
+
+// Folded returns a copy that computes the same, and has no adapter.
+func (c *Checkpoint) Folded() *Checkpoint {
+	out := c.clone()
+	if out.adapter = nil; c.adapter != nil {
+		c.viewAdapter(c.adapter).addTo(out.view(out.weights))
+	}
+	return out
+}
+
+// adapting trains an adapter, and leaves the weights under it as they are.
+type adapting struct {
+	*goBackend
+	base           *Checkpoint
+	mean, variance []float32
+	updates        int
+}
+
+// NewAdapting returns a Go back end that trains only an adapter: the checkpoint's own, or a new one that at first changes nothing.
+func NewAdapting(from *Checkpoint, seed uint64) Backend {
+	b := &adapting{goBackend: newGoBackend(from), base: from.clone()}
+	if b.base.adapter == nil {
+		b.base.adapter = make([]float32, sizeOf(from.viewAdapter(nil).tensors()))
+		rng := rand.New(rand.NewPCG(seed, 0))
+		for _, p := range b.base.viewAdapter(b.base.adapter) {
+			for i := range p.down {
+				p.down[i] = float32(rng.NormFloat64()) / 2
+			}
+		}
+	}
+	b.mean, b.variance = make([]float32, len(b.base.adapter)), make([]float32, len(b.base.adapter))
+	return b
+}
+
+func (b *adapting) Checkpoint() *Checkpoint { return b.base.clone() }
+
+func (b *adapting) Update(minibatches [][]Sample, loss Loss) (Stats, error) {
+	before, own := slices.Clone(b.base.adapter), b.base.viewAdapter(b.base.adapter)
+	refold := func() {
+		copy(b.state.weights, b.base.weights)
+		own.addTo(b.networks)
+	}
+	stats, err := b.descend(minibatches, loss, func(whole []float32) {
+		gradient, split := make([]float32, len(before)), sizeOf(own.tensors()[:3])
+		own.chain(b.state.view(whole), b.base.viewAdapter(gradient))
+		b.updates++
+		for _, part := range [][2]int{{0, split}, {split, len(gradient)}}[:loss.networks()] {
+			from, to := part[0], part[1]
+			adam(b.base.adapter[from:to], b.mean[from:to], b.variance[from:to], gradient[from:to], b.updates, loss)
+		}
+		refold()
+	})
+	if err != nil {
+		copy(b.base.adapter, before)
+		refold()
+	}
+	return stats, err
+}
