@@ -41,8 +41,7 @@ type Checkpoint struct {
 type Card struct {
 	Tasks []string `json:"tasks,omitempty"`
 	// CPU is the one whose measured times it has seen, if any.
-	CPU   string `json:"cpu,omitempty"`
-	Steps int    `json:"steps,omitempty"`
+	CPU string `json:"cpu,omitempty"`
 }
 
 // header is the checkpoint's one metadata entry.

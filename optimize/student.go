@@ -112,7 +112,7 @@ func (j *job) learn(ctx, budget context.Context, archive *agent.Archive[env.Game
 	}
 	var fit correction
 	study.Correct, study.Trace = fit.ofAll, j.trace(names)
-	save := func() error { return s.save(j.dir, j.card(s.Course.PPO.Steps, j.timed(), names...)) }
+	save := func() error { return s.save(j.dir, j.card(j.timed(), names...)) }
 	study.After = func(record curriculum.Record[env.Game]) error {
 		if j.timed() && s.Course.Place.Iterations%correctionEvery == correctionEvery/2 {
 			if err := j.refit(ctx, &fit, record.Episodes); err != nil {
@@ -141,9 +141,9 @@ func (j *job) learn(ctx, budget context.Context, archive *agent.Archive[env.Game
 }
 
 // card adds this run to the first policy's.
-func (r *runner) card(steps int, timed bool, tasks ...string) models.Card {
+func (r *runner) card(timed bool, tasks ...string) models.Card {
 	card := r.Policy.Card
-	card.Tasks, card.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(card.Tasks, tasks)))), card.Steps+steps
+	card.Tasks = slices.Compact(slices.Sorted(slices.Values(slices.Concat(card.Tasks, tasks))))
 	if timed {
 		card.CPU = r.CPU.Name
 	}

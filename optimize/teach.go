@@ -60,7 +60,7 @@ func teach[E agent.Env[E]](r *runner, c course[E]) error {
 		return r.interrupted() || r.Steps > 0 && ppo.Steps >= r.Steps || r.Timeout > 0 && time.Since(start) > r.Timeout || r.Steps == 0 && r.Timeout == 0 && ppo.Iterations >= c.iterations
 	}
 	save := func() error {
-		return cmp.Or(savePolicy(r.dir, ppo.Backend, r.card(ppo.Steps, c.timed, notes.Tasks...), notes, history), r.tracer.err)
+		return cmp.Or(savePolicy(r.dir, ppo.Backend, r.card(c.timed, notes.Tasks...), notes, history), r.tracer.err)
 	}
 	for saved := start; !spent(); {
 		stage, tasks, lesson := c.lesson(r.Seed, ppo.Iterations)

@@ -41,7 +41,7 @@ func contents(path string) string {
 
 func (p process) await(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(150 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting for %s:\n%s", what, contents(p.log))
 		}
@@ -106,7 +106,7 @@ func TestClusterSurvivesKillsAndGivesTheLocalResults(t *testing.T) {
 	testkit.Must(t, listener.Close())
 	serve := func() process {
 		p := start(t, dir, temporal, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", strings.TrimPrefix(address, "127.0.0.1:"), "--db-filename", "temporal.db")
-		p.says(t, address)
+		p.says(t, "Server: ")
 		return p
 	}
 	coordinate := func() process {

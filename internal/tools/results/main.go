@@ -34,6 +34,7 @@ var sections = []struct {
 	{"arm64", lab.armLengths}, {"neon", lab.neon}, {"transfer", lab.transfer},
 	{"literature", lab.literature}, {"functions", lab.otherFunctions}, {"policy", lab.policy},
 	{"unseen", lab.unseen}, {"beam", lab.againstBeam},
+	{"library", lab.library}, {"overhead", lab.overhead}, {"solvers", lab.solvers},
 }
 
 func main() {
