@@ -91,11 +91,15 @@ func (e *exporter) choose() error {
 	slices.SortFunc(e.Routines, func(a, b *routine) int {
 		return cmp.Or(cmp.Compare(a.Type.String(), b.Type.String()), cmp.Compare(a.Kind, b.Kind), a.N-b.N, a.K-b.K)
 	})
-	for _, r := range e.Routines {
-		e.keepBest(r, func(v *variant) string { return v.result.ISA + ", " + v.result.Rules + " rules" })
-	}
-	if swept {
+	kind := func(v *variant) string { return v.result.ISA + ", " + v.result.Rules + " rules" }
+	if swept { // times compare only on one CPU, and a note on each trial would be too many
+		for _, r := range e.Routines {
+			e.keepBest(r, func(v *variant) string { return kind(v) + v.result.CPU })
+		}
 		e.bundle.Notes = []string{fmt.Sprintf("Took the best kernels of %d runs.", len(runs))}
+	}
+	for _, r := range e.Routines {
+		e.keepBest(r, kind)
 	}
 	e.mixed = len(e.Parts()) > 1 || len(e.FunctionISAs()) > 1
 	return nil

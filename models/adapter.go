@@ -2,7 +2,6 @@ package models
 
 import (
 	"math/rand/v2"
-	"slices"
 )
 
 const adapterRank = 4
@@ -33,6 +32,11 @@ func (c *Checkpoint) viewAdapter(flat []float32) *adapter {
 	return a
 }
 
+func (c *Checkpoint) addAdapter() {
+	size := sizeOf(c.viewAdapter(nil).tensors())
+	c.adapter, c.adapterMean, c.adapterVariance = make([]float32, size), make([]float32, size), make([]float32, size)
+}
+
 // addTo folds the adapter into some weights.
 func (a *adapter) addTo(n *networks) {
 	for i, m := range []*mlp{&n.policy, &n.value} {
@@ -58,7 +62,7 @@ func (a *adapter) chain(whole *networks, into *adapter) {
 // Folded returns a copy that computes the same, and has no adapter.
 func (c *Checkpoint) Folded() *Checkpoint {
 	out := c.clone()
-	if out.adapter = nil; c.adapter != nil {
+	if out.adapter, out.adapterMean, out.adapterVariance, out.adapterUpdates = nil, nil, nil, 0; c.adapter != nil {
 		c.viewAdapter(c.adapter).addTo(out.view(out.weights))
 	}
 	return out
@@ -67,16 +71,14 @@ func (c *Checkpoint) Folded() *Checkpoint {
 // adapting trains an adapter, and leaves the weights under it as they are.
 type adapting struct {
 	*goBackend
-	base           *Checkpoint
-	mean, variance []float32
-	updates        int
+	base *Checkpoint
 }
 
 // NewAdapting returns a Go back end that trains only an adapter: the checkpoint's own, or a new one that at first changes nothing.
 func NewAdapting(from *Checkpoint, seed uint64) Backend {
 	b := &adapting{goBackend: newGoBackend(from), base: from.clone()}
 	if b.base.adapter == nil {
-		b.base.adapter = make([]float32, sizeOf(from.viewAdapter(nil).tensors()))
+		b.base.addAdapter()
 		rng := rand.New(rand.NewPCG(seed, 0))
 		for _, p := range b.base.viewAdapter(b.base.adapter) {
 			for i := range p.down {
@@ -84,30 +86,30 @@ func NewAdapting(from *Checkpoint, seed uint64) Backend {
 			}
 		}
 	}
-	b.mean, b.variance = make([]float32, len(b.base.adapter)), make([]float32, len(b.base.adapter))
+
 	return b
 }
 
 func (b *adapting) Checkpoint() *Checkpoint { return b.base.clone() }
 
 func (b *adapting) Update(minibatches [][]Sample, loss Loss) (Stats, error) {
-	before, own := slices.Clone(b.base.adapter), b.base.viewAdapter(b.base.adapter)
+	before, own := b.base.clone(), b.base.viewAdapter(b.base.adapter)
 	refold := func() {
 		copy(b.state.weights, b.base.weights)
 		own.addTo(b.networks)
 	}
 	stats, err := b.descend(minibatches, loss, func(whole []float32) {
-		gradient, split := make([]float32, len(before)), sizeOf(own.tensors()[:3])
+		gradient, split := make([]float32, len(before.adapter)), sizeOf(own.tensors()[:3])
 		own.chain(b.state.view(whole), b.base.viewAdapter(gradient))
-		b.updates++
+		b.base.adapterUpdates++
 		for _, part := range [][2]int{{0, split}, {split, len(gradient)}}[:loss.networks()] {
 			from, to := part[0], part[1]
-			adam(b.base.adapter[from:to], b.mean[from:to], b.variance[from:to], gradient[from:to], b.updates, loss)
+			adam(b.base.adapter[from:to], b.base.adapterMean[from:to], b.base.adapterVariance[from:to], gradient[from:to], b.base.adapterUpdates, loss)
 		}
 		refold()
 	})
 	if err != nil {
-		copy(b.base.adapter, before)
+		b.base, own = before, before.viewAdapter(before.adapter)
 		refold()
 	}
 	return stats, err

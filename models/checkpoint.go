@@ -35,6 +35,9 @@ type Checkpoint struct {
 	updates                 int
 	// adapter, if there is one, is a change to the weights that has not been folded into them.
 	adapter []float32
+	// The adapter has an optimizer of its own.
+	adapterMean, adapterVariance []float32
+	adapterUpdates               int
 }
 
 // Card says what a policy has learned on.
@@ -46,14 +49,15 @@ type Card struct {
 
 // header is the checkpoint's one metadata entry.
 type header struct {
-	Version  int             `json:"version"`
-	Schema   observe.Schema  `json:"schema"`
-	Updates  int             `json:"updates"`
-	Notes    json.RawMessage `json:"notes,omitempty"`
-	Checksum uint32          `json:"checksum"`
-	Large    bool            `json:"large,omitempty"`
-	Adapted  bool            `json:"adapted,omitempty"`
-	Card     Card            `json:"card"`
+	Version        int             `json:"version"`
+	Schema         observe.Schema  `json:"schema"`
+	Updates        int             `json:"updates"`
+	Notes          json.RawMessage `json:"notes,omitempty"`
+	Checksum       uint32          `json:"checksum"`
+	Large          bool            `json:"large,omitempty"`
+	Adapted        bool            `json:"adapted,omitempty"`
+	AdapterUpdates int             `json:"adapter_updates,omitempty"`
+	Card           Card            `json:"card"`
 }
 
 func blank(schema observe.Schema, large bool) *Checkpoint {
@@ -117,19 +121,21 @@ func (c *Checkpoint) view(flat []float32) *networks {
 func (c *Checkpoint) clone() *Checkpoint {
 	out := *c
 	out.weights, out.mean, out.variance = slices.Clone(c.weights), slices.Clone(c.mean), slices.Clone(c.variance)
-	out.adapter = slices.Clone(c.adapter)
+	out.adapter, out.adapterMean, out.adapterVariance = slices.Clone(c.adapter), slices.Clone(c.adapterMean), slices.Clone(c.adapterVariance)
 	return &out
 }
 
 func (c *Checkpoint) tensors() (all []tensor) {
+	adapters := [][]float32{c.adapter, c.adapterMean, c.adapterVariance}
 	for i, flat := range [][]float32{c.weights, c.mean, c.variance} {
-		for _, t := range c.view(flat).tensors() {
+		some := c.view(flat).tensors()
+		if c.adapter != nil {
+			some = append(some, c.viewAdapter(adapters[i]).tensors()...)
+		}
+		for _, t := range some {
 			t.name = []string{"", "adam_mean.", "adam_variance."}[i] + t.name
 			all = append(all, t)
 		}
-	}
-	if c.adapter != nil {
-		all = append(all, c.viewAdapter(c.adapter).tensors()...)
 	}
 	return all
 }
@@ -140,7 +146,7 @@ func littleEndian(values []float32) []byte {
 }
 
 func (c *Checkpoint) checksum() uint32 {
-	return crc32.ChecksumIEEE(fmt.Append(littleEndian(slices.Concat(c.weights, c.mean, c.variance, c.adapter)), c.updates, string(c.Notes)))
+	return crc32.ChecksumIEEE(fmt.Append(littleEndian(slices.Concat(c.weights, c.mean, c.variance, c.adapter, c.adapterMean, c.adapterVariance)), c.updates, string(c.Notes)))
 }
 
 // Encode returns the checkpoint's file.
@@ -152,7 +158,7 @@ func (c *Checkpoint) Encode() ([]byte, error) {
 			return nil, err
 		}
 	}
-	metadata, err := json.Marshal(header{checkpointVersion, c.Schema, c.updates, c.Notes, c.checksum(), c.Large, c.adapter != nil, c.Card})
+	metadata, err := json.Marshal(header{checkpointVersion, c.Schema, c.updates, c.Notes, c.checksum(), c.Large, c.adapter != nil, c.adapterUpdates, c.Card})
 	if err != nil {
 		return nil, err
 	}
@@ -209,7 +215,8 @@ func decode(data []byte, schema observe.Schema) (*Checkpoint, error) {
 	}
 	c := blank(schema, h.Large)
 	if c.updates, c.Notes, c.Card = h.Updates, h.Notes, h.Card; h.Adapted {
-		c.adapter = make([]float32, sizeOf(c.viewAdapter(nil).tensors()))
+		c.addAdapter()
+		c.adapterUpdates = h.AdapterUpdates
 	}
 	for _, t := range c.tensors() {
 		view, ok := file.Tensor(t.name)

@@ -162,7 +162,7 @@ func TestAnAdapterLearnsOverFrozenWeightsAndFoldsExactly(t *testing.T) {
 		testkit.Must(t, err)
 		loaded, err := decode(data, schema)
 		testkit.Must(t, err)
-		if later.total >= first.total || !slices.Equal(loaded.weights, base.weights) || !slices.Equal(scores(NewBackend(loaded)), scores(b)) || slices.Equal(scores(b), scores(NewBackend(base))) {
+		if loaded.checksum() != b.Checkpoint().checksum() || loaded.adapterUpdates != 41 || later.total >= first.total || !slices.Equal(loaded.weights, base.weights) || !slices.Equal(scores(NewBackend(loaded)), scores(b)) || slices.Equal(scores(b), scores(NewBackend(base))) {
 			t.Errorf("large %v: the loss went from %g to %g; the weights must stay, and the folded policy be the adapted one", base.Large, first.total, later.total)
 		}
 	}

@@ -33,7 +33,7 @@ func SearchAlone(ctx context.Context, o Options, dir *rundir.Dir) (list Shortlis
 	if j.student, err = resumeStudent(dir, o); err != nil {
 		return list, err
 	}
-	if err := cmp.Or(j.search(ctx), j.assignAll(j.candidates)); err != nil {
+	if err := cmp.Or(j.search(context.WithoutCancel(ctx)), ctx.Err(), j.assignAll(j.candidates)); err != nil {
 		return list, err
 	}
 	j.candidates = j.distinct(j.candidates)

@@ -40,6 +40,8 @@ func teach[E agent.Env[E]](r *runner, c course[E]) error {
 	notes := struct {
 		PPO   agent.PPO[E] `json:"ppo"`
 		Tasks []string     `json:"tasks"`
+		// Spent is kept only under a timeout, so that other checkpoints are repeatable.
+		Spent time.Duration `json:"spent,omitempty"`
 	}{PPO: agent.PPO[E]{Seed: r.Seed, Recipe: r.Recipe}}
 	ppo, start := &notes.PPO, time.Now()
 	checkpoint, err := models.Load(r.dir.File(rundir.PolicyFile), r.Policy.Schema)
@@ -55,11 +57,14 @@ func teach[E agent.Env[E]](r *runner, c course[E]) error {
 	if ppo.Backend, err = r.backend(checkpoint); err != nil {
 		return err
 	}
-	history = history[:min(len(history), ppo.Iterations)]
+	history, start = history[:min(len(history), ppo.Iterations)], start.Add(-notes.Spent)
 	spent := func() bool {
 		return r.interrupted() || r.Steps > 0 && ppo.Steps >= r.Steps || r.Timeout > 0 && time.Since(start) > r.Timeout || r.Steps == 0 && r.Timeout == 0 && ppo.Iterations >= c.iterations
 	}
 	save := func() error {
+		if r.Timeout > 0 {
+			notes.Spent = time.Since(start)
+		}
 		return cmp.Or(savePolicy(r.dir, ppo.Backend, r.card(c.timed, notes.Tasks...), notes, history), r.tracer.err)
 	}
 	for saved := start; !spent(); {

@@ -31,7 +31,7 @@ func adaptCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, name := range []string{"templates", "beam", "z3"} {
-				if cmd.Flags().Changed(name) && !f.resume {
+				if cmd.Flags().Changed(name) && !f.resumed {
 					return fmt.Errorf("--%s is not for adapt: leave it out", name)
 				}
 			}

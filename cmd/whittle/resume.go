@@ -46,6 +46,7 @@ func (f *searchFlags) mode(cmd *cobra.Command) (rundir.Mode, error) {
 	if err != nil {
 		return 0, err
 	}
+	f.resumed = true
 	now := f.settings(cmd)
 	given := map[string]bool{"command": true, "tasks": cmd.Flags().Changed("stages") || cmd.Flags().NArg() > 0}
 	for _, name := range slices.Sorted(maps.Keys(old.Run.Settings)) {

@@ -41,6 +41,8 @@ type searchFlags struct {
 	seed                                             uint64
 	timeout                                          time.Duration
 	resume, force, noProof, curriculum, adapt        bool
+	// resumed says that the flags have been filled in from a run.
+	resumed bool
 }
 
 func (f *searchFlags) register(cmd *cobra.Command, rules string, objective env.Objective, model string) {
@@ -199,7 +201,7 @@ var fileName = regexp.MustCompile(`(?i)\.[a-z]{1,3}(,|$)|/`)
 // subject works out whether the run is for tasks, a user's function or generated functions.
 func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm.ISA, err error) {
 	refuse := func(why string, names ...string) error {
-		if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 && !f.resume {
+		if i := slices.IndexFunc(names, cmd.Flags().Changed); i >= 0 && !f.resumed {
 			return fmt.Errorf("--%s is not for %s: leave it out", names[i], why)
 		}
 		return nil
@@ -212,7 +214,7 @@ func (f *searchFlags) subject(cmd *cobra.Command, o *optimize.Options) (isa *asm
 		return nil, errors.New("name the tasks, such as sort5 or sort2..sort8, or a file with a function")
 	case f.curriculum && o.Instructions:
 		o.NoProof, err = true, refuse("the instruction game, which trains on generated functions of both ISAs", "stages", "type", "beam", "isa", "rules", "objective", "cpu")
-	case f.curriculum && !f.adapt && (strings.EqualFold(f.tasks, "mix") || f.large() && !cmd.Flags().Changed("stages") && !f.resume):
+	case f.curriculum && !f.adapt && (strings.EqualFold(f.tasks, "mix") || f.large() && !cmd.Flags().Changed("stages") && !f.resumed):
 		o.Mix, o.NoProof, f.tasks = true, true, "mix"
 		err = refuse("the mix, which has every ISA, set of rules and objective", "type", "beam", "isa", "rules", "objective", "cpu")
 	case !f.curriculum && fileName.MatchString(f.tasks) && cmd.Flags().NArg() > 1:
@@ -269,7 +271,7 @@ func (f *searchFlags) print(o optimize.Options, dir *rundir.Dir) error {
 		fmt.Printf("`whittle adapt --out DIR` may help: %s.\n", strings.Join(reasons, "; "))
 	}
 	if f.adapt {
-		fmt.Printf("To use the adapted policy if it wins: whittle model promote %s\n", provenance.Command([]string{dir.File(rundir.PolicyFile)}))
+		fmt.Printf("To use the adapted policy if it wins: whittle model promote %s\n", provenance.Command([]string{dir.Path, "--rules", o.Rules.Name, "--objective", string(o.Objective)}))
 	}
 	fmt.Println("Wrote", dir.File(rundir.SummaryFile))
 	return nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -67,6 +68,11 @@ func (l *Ledger) recover() (err error) {
 	if l.trials, err = l.folder.trials(); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(l.trials, func(t Trial) bool { return t.Valid }) { // the cause may have been put right
+		if l.trials, err = nil, l.history.Truncate(0); err != nil {
+			return err
+		}
+	}
 	for _, t := range l.trials {
 		l.solver.observe(t)
 		l.start = l.reported.Add(-time.Duration(t.Elapsed * float64(time.Second)))
@@ -88,7 +94,7 @@ func (l *Ledger) recoverUnits() error {
 	for trial := len(l.trials); trial < l.end(); trial++ {
 		for i, w := range l.Spec.Workloads {
 			var o outcome
-			if l.read(unitDir(trial, w)+"/"+outcomeFile, &o) == nil && o.Parameters.String() == l.point(trial).String() { // any other is run again
+			if l.read(unitDir(trial, w)+"/"+outcomeFile, &o) == nil && o.Failure == "" && o.Parameters.String() == l.point(trial).String() { // any other is run again
 				l.outcomes[Unit{trial, i}], l.begun = o, trial
 			}
 		}

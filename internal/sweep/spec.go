@@ -37,8 +37,8 @@ type Spec struct {
 	// Model is the file of the policy to start from, or nil for the built-in one.
 	Model []byte `json:"-"`
 	Text  []byte `json:"-"`
-	// auto says that the solver was left to Whittle.
-	auto bool
+	// auto says that the solver was left to Whittle, and large that the model is a large one.
+	auto, large bool
 }
 
 // Stop says when a sweep ends. Zero is no limit.
@@ -76,7 +76,7 @@ func choose(key string, n *yaml.Node, choices ...string) (string, error) {
 
 func (s *Spec) read(root *yaml.Node, dir string) error {
 	// They are read in this order, since the later ones build on the earlier.
-	keys, given := []string{"workloads", "objectives", "settings", "parameters", "model", "combine", "seed", "stop", "solver"}, map[string]*yaml.Node{}
+	keys, given := []string{"workloads", "objectives", "model", "settings", "parameters", "combine", "seed", "stop", "solver"}, map[string]*yaml.Node{}
 	if err := settings.Each(root, keys, func(key string, value *yaml.Node) error { given[key] = value; return nil }); err != nil {
 		return err
 	}
@@ -93,7 +93,22 @@ func (s *Spec) read(root *yaml.Node, dir string) error {
 	if s.Objectives == nil {
 		s.Objectives = []string{s.Settings.Objective}
 	}
-	return s.chooseSolver(cmp.Or(given["solver"], root))
+	return cmp.Or(s.checkTogether(cmp.Or(given["settings"], root)), s.chooseSolver(cmp.Or(given["solver"], root)))
+}
+
+// checkTogether refuses settings with which every trial would fail, or be the same.
+func (s *Spec) checkTogether(n *yaml.Node) error {
+	tuned := func(keys ...string) int {
+		return slices.IndexFunc(s.Parameters, func(p Parameter) bool { return slices.Contains(keys, p.Name) })
+	}
+	o, err := s.Settings.options()
+	if err = cmp.Or(err, o.Check()); err != nil && tuned("search", "beam") < 0 {
+		return settings.At(n, "%w", err)
+	}
+	if i := tuned(settings.Keys(reflect.TypeFor[agent.Recipe]())...); i >= 0 && o.Search != optimize.PPO && tuned("search") < 0 {
+		return settings.At(n, "the %s search does not learn, so %s changes nothing: use `search: ppo`", o.Search, s.Parameters[i].Name)
+	}
+	return nil
 }
 
 func (s *Spec) readKey(key string, n *yaml.Node, dir string) (err error) {
@@ -103,7 +118,10 @@ func (s *Spec) readKey(key string, n *yaml.Node, dir string) (err error) {
 	case "objectives":
 		err = s.readObjectives(n)
 	case "settings":
-		err = settings.Each(n, settingKeys, s.Settings.set)
+		if err = settings.Each(n, settingKeys, s.Settings.set); err == nil && s.Settings.NeedsGPU() { // other defaults then lie under what was given
+			s.Settings.Recipe = optimize.DefaultRecipe(s.large, true)
+			err = settings.Each(n, settingKeys, s.Settings.set)
+		}
 	case "parameters":
 		err = settings.Each(n, settingKeys, func(name string, value *yaml.Node) error {
 			p, err := readParameter(s.Settings, name, value)
@@ -112,9 +130,11 @@ func (s *Spec) readKey(key string, n *yaml.Node, dir string) (err error) {
 		})
 	case "model":
 		path := map[bool]string{true: n.Value, false: filepath.Join(dir, n.Value)}[filepath.IsAbs(n.Value)]
-		if _, err = models.Load(path, env.Schema()); err != nil {
-			return settings.At(n, "%w", err)
+		policy, loadErr := models.Load(path, env.Schema())
+		if loadErr != nil {
+			return settings.At(n, "%w", loadErr)
 		}
+		s.large = policy.Large
 		s.Model, err = os.ReadFile(path)
 	case "combine":
 		s.Combine, err = choose(key, n, "geomean", "mean")

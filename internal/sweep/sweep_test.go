@@ -52,6 +52,8 @@ func TestBadSpecsNameTheCauseAndTheLine(t *testing.T) {
 		sort2 + "parameters:\n  search: {min: 0, max: 9}":                            "line 3: search takes a list",
 		sort2 + "solver: grid\nparameters: {clip: {min: 0.1, max: 0.2}}":             "line 2: the grid has over",
 		sort2 + "objectives: [length, size]\nsolver: bayesian":                       "line 3: the bayesian solver takes one objective",
+		sort2 + "settings: {search: beam, beam: 0}":                                  "line 2: a beam search needs a width",
+		sort2 + "settings: {search: beam}\nparameters: {clip: [0.1]}":                "line 2: the beam search does not learn",
 		sort2 + "model: nowhere":                                                     "line 2: cannot read the checkpoint",
 		"workloads:\n  tasks: sort99":                                                "line 2: ",
 		"workloads:\n  tasks: sort2\n  isas: amd64\n  rules: neon":                   "line 4: the neon rules are for arm64",

@@ -135,7 +135,7 @@ func readTargets(sets []*asm.ISA, rules, cpus []*yaml.Node) (targets []Workload,
 			used[c] = true
 			for _, r := range rules {
 				parsed, err := env.ParseRules(isa, r.Value, features)
-				if i := slices.IndexFunc(parsed.Features, func(f string) bool { return !slices.Contains(features, f) }); i >= 0 && !w.Measured {
+				if i := slices.IndexFunc(parsed.Features, func(f string) bool { return !slices.Contains(features, f) }); i >= 0 && (features != nil || !w.Measured) {
 					err = fmt.Errorf("the %s rules need %s, which %s lacks", parsed.Name, parsed.Features[i], w.CPU)
 				}
 				if unfit[r] = err; err != nil {
