@@ -71,7 +71,7 @@ func (e *exporter) admitFunction(v *variant) (err error) {
 		i, e.Functions = len(e.Functions), append(e.Functions, &function{Name: e.Prefix + v.result.Symbol, symbol: v.result.Symbol, Signature: stored.Signature, Contract: stored.Contract})
 	}
 	f := e.Functions[i]
-	if f.Signature.String() != stored.Signature.String() {
+	if f.String() != stored.Signature.String() {
 		return fmt.Errorf("a clash of symbols: %s is %v here, and %v in another run; rename one with optimize --as", f.symbol, stored.Signature, f.Signature)
 	}
 	if stored.KeepC {

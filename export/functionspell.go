@@ -100,10 +100,10 @@ func (f *function) CgoPrototype() string {
 // GoText is a kernel as Go assembly: the proved bytes, between moves from and to the frame.
 func (v *functionVariant) GoText(name string) string {
 	register := func(r asm.Reg) string {
-		if text := strings.ToUpper(v.Kernel.Name(r)); v.ISA != amd64.ISA || text[1] <= '9' {
+		if text := strings.ToUpper(v.Name(r)); v.ISA != amd64.ISA || text[1] <= '9' {
 			return "R" + text[1:]
 		}
-		return strings.ToUpper(v.Kernel.Name(r))[1:]
+		return strings.ToUpper(v.Name(r))[1:]
 	}
 	loads, stores := map[int]string{1: "MOVB", 2: "MOVH", 4: "MOVW", 8: "MOVD"}, map[int]string{1: "MOVB", 2: "MOVH", 4: "MOVW", 8: "MOVD"}
 	extension := map[bool]string{false: "U"}
@@ -199,7 +199,7 @@ func (v *functionVariant) RustOperands() string {
 		if u.Param >= 0 && v.Signature.Params[u.Param].Pointer {
 			value = fmt.Sprintf("a%d.as_%sptr() as u64", u.Param, map[bool]string{true: "mut_"}[v.Stores(u.Param)])
 		}
-		if name := v.Kernel.Name(u.Reg); u.Param < 0 {
+		if name := v.Name(u.Reg); u.Param < 0 {
 			operands = append(operands, fmt.Sprintf("out(%q) %s", name, out))
 		} else {
 			operands = append(operands, fmt.Sprintf("inout(%q) %s => %s", name, value, out))

@@ -116,7 +116,7 @@ func (r *runner) doFunction() error {
 func (r *runner) chooseFind(ctx context.Context, finds []synth.Find) (best synth.Find, times duel.Times, err error) {
 	d := duel.Duel{Spec: r.function.spec, Source: r.function.source, CPU: r.CPU}
 	if best = finds[len(finds)-1]; r.Objective.Timed() && len(finds) > 1 && r.whyNotTimed() == nil {
-		finalists := append(finds[:1:1], finds[max(1, len(finds)-functionFinalists):]...)
+		finalists := slices.Concat(finds[:1], finds[max(1, len(finds)-functionFinalists):])
 		var programs []*lift.Program
 		for _, f := range finalists[1:] {
 			programs = append(programs, f.Program)

@@ -18,10 +18,9 @@ import (
 	"github.com/whittle/whittle/models"
 )
 
-const (
-	exitNoValidTrial exitCode = 1
-	clusterJobs               = 16
-)
+const exitNoValidTrial exitCode = 1
+
+const clusterJobs = 16
 
 type sweepFlags struct {
 	toolFlags

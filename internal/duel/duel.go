@@ -51,7 +51,7 @@ func (d Duel) Time(ctx context.Context, kernels ...*lift.Program) (t Times, err 
 		return t, nil
 	case why != nil:
 		t.Basis, t.Note = rundir.NotRun, why.Error()
-		return t, nil
+		return t, nil //nolint:nilerr // a kernel that cannot run here is still a result
 	}
 	t.Basis = rundir.Measured
 	return t, d.measure(ctx, programs, t.Figures)

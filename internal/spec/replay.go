@@ -78,7 +78,7 @@ func decimal(t *term.Term, of signature.Scalar) string {
 
 // array prints argument i from the bytes of the buffers that have the given access.
 func (c *comparison) array(i int, bytes term.Vector, access asm.Access) string {
-	p, arg := c.Spec.Signature.Params[i], c.view.call.Args[i]
+	p, arg := c.Signature.Params[i], c.view.call.Args[i]
 	for _, b := range c.view.call.Buffers[:arg.Value] {
 		if b.Access&access != 0 {
 			bytes = bytes[b.Length:]
@@ -92,7 +92,7 @@ func (c *comparison) array(i int, bytes term.Vector, access asm.Access) string {
 }
 
 func (c *comparison) describeInput(o *lift.Outcome) (texts []string) {
-	for i, p := range c.Spec.Signature.Params {
+	for i, p := range c.Signature.Params {
 		switch own := c.layout[i]; {
 		case !p.Pointer:
 			texts = append(texts, decimal(o.Args[i], p.Scalar))
@@ -114,7 +114,7 @@ func (c *comparison) describeOutput(o *lift.Outcome) (texts []string) {
 			texts = append(texts, c.array(i, o.Output, asm.Write))
 		}
 	}
-	if result := c.Spec.Signature.Result; result.Bits > 0 {
+	if result := c.Signature.Result; result.Bits > 0 {
 		texts = append(texts, decimal(o.Output[len(o.Output)-1], result))
 	}
 	return texts

@@ -112,7 +112,7 @@ func (s *Spec) Tests(ctx context.Context, count int, uniform bool) ([]flow.Test,
 	for try := 0; len(inputs) < enough && try < tries && limited.Err() == nil; try++ {
 		wish := v.valid
 		for _, t := range term.Vars(v.valid) { // a few random bits make each answer another
-			if mask := t.Like(1<<rng.IntN(t.Width()) | 1<<rng.IntN(t.Width())); try > 0 && rng.IntN(2) == 0 && v.variable(t).Source == lift.Input {
+			if mask := t.Like(3 << rng.IntN(t.Width())); try > 0 && rng.IntN(2) == 0 && v.variable(t).Source == lift.Input {
 				wish = wish.And(t.And(mask).Eq(mask.And(t.Like(rng.Uint64()))))
 			}
 		}

@@ -82,10 +82,12 @@ func TestASpecAsPeopleSaveItIsTheSame(t *testing.T) {
 	}
 }
 
+func square(x float64) float64 { return x * x }
+
 // bowl is least, at 1, for a clip of 0.7, a lambda of 0.3, 5 epochs and the beam search. A second objective is least at a clip of 0.2.
 func bowl(s Settings) (first, second float64) {
-	rest := math.Pow(s.GAELambda-0.3, 2) + math.Pow(float64(s.Epochs-5)/16, 2) + map[string]float64{"ppo": 0.05, "random": 0.1}[s.Search]
-	return 1 + rest + math.Pow(s.Clip-0.7, 2), 1 + rest + math.Pow(s.Clip-0.2, 2)
+	rest := square(s.GAELambda-0.3) + square(float64(s.Epochs-5)/16) + map[string]float64{"ppo": 0.05, "random": 0.1}[s.Search]
+	return 1 + rest + square(s.Clip-0.7), 1 + rest + square(s.Clip-0.2)
 }
 
 const bowlSpec = sort2 + "parameters: {clip: {min: 0.01, max: 1%[1]s}, gae_lambda: {min: 0, max: 1%[1]s}, epochs: {min: 1, max: 16%[1]s}, search: [ppo, beam, random]}\n"
