@@ -136,19 +136,19 @@ func TestBadRequestsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 		Options
 		file, text string
 	}{
-		"cgo, gas, go, llvm, rust": {Options: Options{Format: "wasm"}},
-		"linux, darwin, windows":   {Options: Options{Format: "gas", OS: "plan9"}},
-		`prefix "9x"`:              {Options: Options{Format: "gas", Prefix: "9x"}},
-		`prefix "a*/b"`:            {Options: Options{Format: "gas", Prefix: "a*/b"}},
-		`name "func"`:              {Options: Options{Format: "go", Package: "func"}},
-		`name "my-kernels"`:        {Options: Options{Format: "cgo", Package: "my-kernels"}},
-		`name "fn"`:                {Options: Options{Format: "rust", Package: "fn"}},
-		"not written by whittle":   {Options{Format: "gas"}, "whittle_kernels.h", "/* mine */"},
-		"Cargo.toml was not":       {Options{Format: "rust"}, "Cargo.toml", "[package]"},
-		"defines Sort5Int32":       {Options{Format: "go"}, "mine.go", "package p\nfunc Sort5Int32() {}"},
-		"defines sort5_i32":        {Options{Format: "gas"}, "mine.c", "void sort5_i32(int *a)\n{}"},
-		"is in package p, not q":   {Options{Format: "go", Package: "q"}, "mine.go", "package p"},
-		"use --format cgo":         {Options{Format: "go"}, "mine.go", "package p\nimport \"C\""},
+		"cgo, gas, go, inline, llvm, rust": {Options: Options{Format: "wasm"}},
+		"linux, darwin, windows":           {Options: Options{Format: "gas", OS: "plan9"}},
+		`prefix "9x"`:                      {Options: Options{Format: "gas", Prefix: "9x"}},
+		`prefix "a*/b"`:                    {Options: Options{Format: "gas", Prefix: "a*/b"}},
+		`name "func"`:                      {Options: Options{Format: "go", Package: "func"}},
+		`name "my-kernels"`:                {Options: Options{Format: "cgo", Package: "my-kernels"}},
+		`name "fn"`:                        {Options: Options{Format: "rust", Package: "fn"}},
+		"not written by whittle":           {Options{Format: "gas"}, "whittle_kernels.h", "/* mine */"},
+		"Cargo.toml was not":               {Options{Format: "rust"}, "Cargo.toml", "[package]"},
+		"defines Sort5Int32":               {Options{Format: "go"}, "mine.go", "package p\nfunc Sort5Int32() {}"},
+		"defines sort5_i32":                {Options{Format: "gas"}, "mine.c", "void sort5_i32(int *a)\n{}"},
+		"is in package p, not q":           {Options{Format: "go", Package: "q"}, "mine.go", "package p"},
+		"use --format cgo":                 {Options{Format: "go"}, "mine.go", "package p\nimport \"C\""},
 	} {
 		if c.Out = t.TempDir(); c.file != "" {
 			testkit.Write(t, c.Out, c.file, c.text)

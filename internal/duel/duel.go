@@ -101,22 +101,26 @@ func (d Duel) measure(ctx context.Context, programs []*lift.Program, figures []r
 	return err
 }
 
-// Advise says which to use in a loop: the C, or the kernel. It is empty if the inlined C was not timed.
+// Advise says which to use: the C, or the kernel. It is empty if the inlined C was not timed.
 func Advise(original, kernel rundir.Figures, objective env.Objective) (advice string, keepC bool) {
-	c, own, loop := original.InlinedThroughput, []*bench.Timing{kernel.Throughput, kernel.InlinedThroughput}, "a loop over arrays"
-	if objective == env.Latency {
-		c, own, loop = original.InlinedLatency, []*bench.Timing{kernel.Latency, kernel.InlinedLatency}, "a chain of dependent calls"
-	}
-	if c == nil || own[0] == nil {
+	if original.InlinedThroughput == nil {
 		return "", false
 	}
-	best, how := own[0], "called"
-	if own[1] != nil && own[1].Cycles < best.Cycles {
-		best, how = own[1], "inlined (export --format inline)"
+	figures, wins := weigh("a loop over arrays", original.InlinedThroughput, kernel.Throughput, kernel.InlinedThroughput)
+	other, winsOther := weigh("a chain of dependent calls", original.InlinedLatency, kernel.Latency, kernel.InlinedLatency)
+	if objective == env.Latency {
+		figures, wins, other, winsOther = other, winsOther, figures, wins
 	}
-	figures := fmt.Sprintf("in %s the inlined C takes %.2f cycles, and the kernel, %s, %.2f.", loop, c.Cycles, how, best.Cycles)
-	if best.Cycles < c.Cycles && best.Differs(*c) {
-		return "Use the kernel: " + figures, false
+	if advice = map[bool]string{true: "Use the kernel: ", false: "For speed, keep your C: "}[wins] + figures; winsOther && !wins {
+		advice += " But the kernel wins elsewhere: " + other
 	}
-	return "For speed, keep your C: " + figures, true
+	return advice, !wins
+}
+
+func weigh(loop string, c, called, inlined *bench.Timing) (figures string, kernelWins bool) {
+	best, how := called, "called"
+	if inlined != nil && inlined.Cycles < best.Cycles {
+		best, how = inlined, "inlined (export --format inline)"
+	}
+	return fmt.Sprintf("in %s the inlined C takes %.2f cycles, and the kernel, %s, %.2f.", loop, c.Cycles, how, best.Cycles), best.Cycles < c.Cycles && best.Differs(*c)
 }

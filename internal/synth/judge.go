@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/env"
@@ -32,7 +33,9 @@ var ErrNotProved = errors.New("the original could not be written out and proved"
 func (s *search) admitOriginal() error {
 	f, err := s.build(s.Spec.Program.Listing(), Original)
 	if err == nil {
-		f.Report, _, err = s.Spec.Equal(s.ctx, f.Program)
+		patient := *s.Spec
+		patient.Limit = time.Minute // the query is trivial, but a short timeout may not even let Z3 start
+		f.Report, _, err = patient.Equal(s.ctx, f.Program)
 	}
 	if err == nil && f.Report.Verdict != verifier.Proved {
 		err = fmt.Errorf("%w: %s", ErrNotProved, cmp.Or(f.Report.Reason, "it differs"))
