@@ -23,7 +23,7 @@ func Random[E Env[E]](start E, seed uint64, batch, steps int) []Episode[E] {
 	parallel.For(rollouts, func(i int) {
 		rng := streamRNG(seed, batch, i)
 		for taken := 0; taken*rollouts < steps; {
-			e := play(start, "random", func(state E) int { return rng.IntN(state.Count()) })
+			e := Rollout(start, nil, 0, rng)
 			episodes[i], taken = append(episodes[i], e), taken+len(e.Actions)
 		}
 	})

@@ -118,12 +118,13 @@ func (s *Stopwatch) TimeCallees(ctx context.Context, sig signature.Signature, wr
 			return nil, fmt.Errorf("cannot build a loop around %s: %w", callee.Symbol, err)
 		}
 	}
+	inputs := c.pack(tests)
 	for _, mode := range []Mode{Throughput, Latency} {
 		args := []string{"time", fmt.Sprint(c.record), fmt.Sprint(rounds)}
 		for _, library := range libraries {
 			args = append(args, library, loopName(mode, 0))
 		}
-		out, err := toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: c.pack(tests), Timeout: timingTimeout, SameISA: true}.Run(ctx)
+		out, err := toolchain.Command{Path: filepath.Join(s.dir, "harness"), Args: args, Stdin: inputs, Timeout: timingTimeout, SameISA: true}.Run(ctx)
 		if err == nil {
 			timings[mode], err = parseRounds(out, rounds, len(callees))
 		}

@@ -27,11 +27,7 @@ type standing struct {
 func (s standing) progress() float32 { return (2*s.exact + s.choice + s.near) / 4 }
 
 func (p *puzzle) likeness(value, target flow.Column) (equal uint32, near float32) {
-	wrong := 0
-	for k, v := range value {
-		differs := (v ^ target[k]) & p.goal.Mask
-		equal, wrong = equal|uint32(1-min(1, differs))<<k, wrong+bits.OnesCount64(differs)
-	}
+	wrong, equal := value.Compare(target, p.goal.Mask)
 	return equal, max(0, 1-2*float32(wrong)/float32(flow.Probes*bits.OnesCount64(p.goal.Mask)))
 }
 

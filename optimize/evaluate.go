@@ -90,10 +90,11 @@ func Evaluate(ctx context.Context, o Options, seeds int, policies ...*models.Che
 			}
 		}
 	}
+	measured = r.stopwatch != nil && o.Objective.Timed()
 	for i := range all {
-		all[i].compareWith(all[0], map[bool]float64{true: timingNoise}[r.stopwatch != nil && o.Objective.Timed()])
+		all[i].compareWith(all[0], map[bool]float64{true: timingNoise}[measured])
 	}
-	return all, r.stopwatch != nil && o.Objective.Timed(), nil
+	return all, measured, nil
 }
 
 // playFrozen keeps the best few episodes. It goes past its budget only until one has finished.

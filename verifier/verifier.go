@@ -98,8 +98,8 @@ func (j *job) proveAll(ctx context.Context, calls []lift.Call) (*Proof, error) {
 			return nil, err
 		}
 		hardest = max(hardest, route)
-		proof.BranchesIndependent = proof.BranchesIndependent && j.independent(j.outcome.Branches)
-		proof.AddressesIndependent = proof.AddressesIndependent && j.independent(j.outcome.Addresses)
+		proof.BranchesIndependent = proof.BranchesIndependent && j.outcome.Independent(j.outcome.Branches)
+		proof.AddressesIndependent = proof.AddressesIndependent && j.outcome.Independent(j.outcome.Addresses)
 	}
 	proof.Route, proof.Queries = hardest.String(), j.solver.Queries
 	proof.Script = fmt.Sprintf("; The queries behind the proof of %s, by %s. Replay them with: z3 proof.smt2\n; a0, a1, ... are the input values, as integers in the same order.\n%s",
@@ -166,10 +166,4 @@ func (j *job) violated() *term.Term {
 		violated = violated.Or(v.When)
 	}
 	return violated
-}
-
-func (j *job) independent(terms []*term.Term) bool {
-	return !slices.ContainsFunc(term.Vars(terms...), func(v *term.Term) bool {
-		return j.outcome.Variables[v.Name()].Source != lift.Pointer
-	})
 }

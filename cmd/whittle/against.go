@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/whittle/whittle/bench"
@@ -18,6 +17,7 @@ import (
 	"github.com/whittle/whittle/internal/rundir"
 	"github.com/whittle/whittle/internal/spec"
 	"github.com/whittle/whittle/internal/summary"
+	"github.com/whittle/whittle/internal/synth"
 	"github.com/whittle/whittle/verifier"
 )
 
@@ -42,13 +42,13 @@ func (f *fileFlags) readOriginal(ctx context.Context) (d duel.Duel, err error) {
 	if prover.Z3, loader.Compiler, err = f.find(loader.ISA); err != nil {
 		return d, err
 	}
-	d.Source = spec.Source{Path: f.against, Symbol: f.symbol, Loader: loader, Lenient: f.symbol != "" && !strings.EqualFold(filepath.Ext(f.against), ".c")}
+	d.Source = spec.Source{Path: f.against, Symbol: f.symbol, Loader: loader}
+	d.Source.Lenient = f.symbol != "" && !d.Source.IsC()
 	compiled, err := d.Source.Compile(ctx)
 	if err != nil {
 		return d, err
 	}
 	sig, err := spec.ChooseSignature(f.signature, compiled)
-
 	if err == nil {
 		d.Spec, err = spec.Read(ctx, compiled, sig, prover)
 	}
@@ -89,7 +89,7 @@ func (f *fileFlags) benchFunctions(ctx context.Context, paths []string, cpu, run
 	if d.CPU.Host = runner == contest.Native; err != nil {
 		return err
 	}
-	entries, timed := []*functionEntry{{Figures: rundir.Figures{FoundBy: "the original"}}}, []*lift.Program{}
+	entries, timed := []*functionEntry{{Figures: rundir.Figures{FoundBy: synth.Original}}}, []*lift.Program{}
 	var worst error
 	for _, path := range paths {
 		program, report, err := f.compare(ctx, d, path)

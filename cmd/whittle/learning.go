@@ -136,7 +136,7 @@ func (f *searchFlags) openTrace(mode rundir.Mode) (*os.File, error) {
 
 // suggest gives the reasons to run adapt.
 func (f *searchFlags) suggest(o optimize.Options, results []rundir.Result) []string {
-	if f.curriculum && !f.adapt || o.Search != optimize.PPO || o.Instructions {
+	if f.curriculum || o.Search != optimize.PPO || o.Instructions {
 		return nil
 	}
 	drift := stable.LoadDrift()

@@ -24,14 +24,15 @@ const exitNotPromoted exitCode = 1
 
 func adaptCommand() *cobra.Command {
 	f := &searchFlags{curriculum: true, adapt: true, search: string(optimize.PPO), samples: 1}
+	unused := []string{"templates", "beam", "z3"}
 	cmd := &cobra.Command{
 		Use:     "adapt --out DIR",
 		Short:   "Train a small adapter for a frozen policy, on times measured on this CPU",
 		Example: "  whittle adapt --out runs/adapted\n  whittle model promote runs/adapted",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"templates", "beam", "z3"} {
-				if cmd.Flags().Changed(name) && !f.resumed {
+			for _, name := range unused {
+				if cmd.Flags().Changed(name) {
 					return fmt.Errorf("--%s is not for adapt: leave it out", name)
 				}
 			}
@@ -40,7 +41,7 @@ func adaptCommand() *cobra.Command {
 	}
 	f.register(cmd, "native", env.Throughput, "your stable one")
 	cmd.Flags().StringVar(&f.tasks, "stages", "sort5,sort6,sort8,sort9,median9,merge4_4,smallest4of9", "the tasks, which take turns")
-	for _, name := range []string{"templates", "beam", "z3"} {
+	for _, name := range unused {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	cmd.Flags().Lookup("steps").Usage, cmd.Flags().Lookup("timeout").Usage = "the budget in steps (default: 120 iterations)", "the budget in time, such as 2m"

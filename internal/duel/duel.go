@@ -58,7 +58,7 @@ func (d Duel) Time(ctx context.Context, kernels ...*lift.Program) (t Times, err 
 }
 
 func (d Duel) estimate(f *rundir.Figures, p *lift.Program) {
-	code := slices.DeleteFunc(p.Insts(), func(in asm.Inst) bool { return in.Pads() || in.Form.Flow == asm.Return })
+	code := p.Work()
 	if !slices.ContainsFunc(code, func(in asm.Inst) bool { return in.Form.Flow == asm.Branch }) {
 		throughput, latency := d.CPU.Costs.Bounds(code)
 		f.Throughput, f.Latency = &bench.Timing{Cycles: throughput}, &bench.Timing{Cycles: latency}

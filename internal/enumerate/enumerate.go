@@ -146,11 +146,7 @@ func (s *Search) children(b *flow.Board) (all []child) {
 }
 
 func (s *Search) compare(value flow.Column) (distance int, equal uint32) {
-	for k, v := range value {
-		wrong := (v ^ s.target[k]) & s.Goal.Mask
-		distance, equal = distance+bits.OnesCount64(wrong), equal|uint32(1-min(1, wrong))<<k
-	}
-	return distance, equal
+	return value.Compare(s.target, s.Goal.Mask)
 }
 
 func (s *Search) expand(b *flow.Board) {

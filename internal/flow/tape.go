@@ -30,6 +30,15 @@ func (c Column) Matches(other Column, mask uint64) bool {
 	return true
 }
 
+// Compare counts the masked bits in which two columns of probes differ, and has a bit for each probe on which they do not.
+func (c Column) Compare(other Column, mask uint64) (distance int, equal uint32) {
+	for k, v := range c {
+		wrong := (v ^ other[k]) & mask
+		distance, equal = distance+bits.OnesCount64(wrong), equal|uint32(1-min(1, wrong))<<k
+	}
+	return distance, equal
+}
+
 // tape is a term, laid out to be computed on whole columns. Its slots are the inputs, and then the steps.
 type tape struct {
 	inputs, result int

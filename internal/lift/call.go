@@ -2,6 +2,7 @@ package lift
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/whittle/whittle/asm"
 	"github.com/whittle/whittle/internal/term"
@@ -134,6 +135,11 @@ type Outcome struct {
 	Branches, Addresses []*term.Term
 	// Stores names the last instruction to write each output, or -1.
 	Stores []int
+}
+
+// Independent reports whether only pointers and constants decide the terms.
+func (o *Outcome) Independent(terms []*term.Term) bool {
+	return !slices.ContainsFunc(term.Vars(terms...), func(v *term.Term) bool { return o.Variables[v.Name()].Source != Pointer })
 }
 
 // Reach is the end of the furthest access to a buffer. Furthest holds where that happens, and Any where any access does.

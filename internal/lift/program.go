@@ -218,6 +218,11 @@ func (p *Program) Insts() []asm.Inst {
 	return code
 }
 
+// Work returns the instructions that a cost table counts: all but padding and returns.
+func (p *Program) Work() []asm.Inst {
+	return slices.DeleteFunc(p.Insts(), func(in asm.Inst) bool { return in.Pads() || in.Form.Flow == asm.Return })
+}
+
 // Listing returns the function with its tables, so that it can be written out again.
 func (p *Program) Listing() asm.Listing {
 	l := asm.Listing{Code: p.Insts(), Entry: p.Entry}

@@ -83,8 +83,8 @@ func (c *comparison) compare(ctx context.Context, i int) (values term.Assignment
 	if values, err = c.followCandidate(ctx); values != nil || err != nil {
 		return values, err
 	}
-	c.proof.BranchesIndependent = c.proof.BranchesIndependent && independent(c.other, c.other.Branches)
-	c.proof.AddressesIndependent = c.proof.AddressesIndependent && independent(c.other, c.other.Addresses)
+	c.proof.BranchesIndependent = c.proof.BranchesIndependent && c.other.Independent(c.other.Branches)
+	c.proof.AddressesIndependent = c.proof.AddressesIndependent && c.other.Independent(c.other.Addresses)
 	claim := c.given().Not().Or(c.right().And(c.other.Overrun.Not()))
 	if claim.Is(1) && i > 0 {
 		return nil, nil

@@ -79,7 +79,11 @@ func (s Source) compile(ctx context.Context) (c Compiled, err error) {
 		s.Symbol = cmp.Or(s.Symbol, mains[0])
 	}
 	if s.IsC() {
-		c.CFlags, object = s.Loader.CFlags, cmp.Or(s.keeping(ctx, s.Symbol, s.Symbol+AssumeSuffix), s.keeping(ctx, s.Symbol), object)
+		kept := s.keeping(ctx, s.Symbol, s.Symbol+AssumeSuffix)
+		if kept == nil {
+			kept = s.keeping(ctx, s.Symbol)
+		}
+		c.CFlags, object = s.Loader.CFlags, cmp.Or(kept, object)
 	}
 	if s.Lenient && len(mains) == 1 && !object.Defines(s.Symbol) {
 		s.Symbol = mains[0]
@@ -108,8 +112,11 @@ func (s Source) object(ctx context.Context) (*lift.Object, error) {
 // keeping compiles the file so that the named functions are there under the C convention, even if they are
 // static or inline. It returns nil if the file lacks one of them.
 func (s Source) keeping(ctx context.Context, names ...string) *lift.Object {
+	if !Identifier.MatchString(names[0]) {
+		return nil
+	}
 	dir, err := os.MkdirTemp("", "whittle-")
-	if err != nil || !Identifier.MatchString(names[0]) {
+	if err != nil {
 		return nil
 	}
 	defer os.RemoveAll(dir)

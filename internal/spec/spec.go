@@ -137,7 +137,7 @@ func (r *reader) follow() (err error) {
 		} else if !r.possible(condition) && (r.failure == nil || r.ctx.Err() != nil || condition.Is(0)) {
 			return nil //nolint:nilerr // Read reports a failure that is not about a loop
 		}
-		if r.failure != nil || r.unroll >= maxFixedTurns || r.unroll >= maxTurns && !independent(r.Outcome, term.Vector{r.overrun()}) {
+		if r.failure != nil || r.unroll >= maxFixedTurns || r.unroll >= maxTurns && !r.Independent(term.Vector{r.overrun()}) {
 			return at(looping, where, "%w after %d turns, and may be unbounded: fix its count, or bound it in %s", errLoop, r.unroll, r.Program.Symbol+AssumeSuffix)
 		}
 	}
@@ -160,7 +160,7 @@ func (r *reader) finish() error {
 		}
 	}
 
-	r.Steps, r.ConstantTime = r.Outcome.Steps, independent(r.Outcome, slices.Concat(r.Branches, r.Addresses)) && !Divides(r.Program)
+	r.Steps, r.ConstantTime = r.Outcome.Steps, r.Independent(slices.Concat(r.Branches, r.Addresses)) && !Divides(r.Program)
 	return r.listLayouts(r.Nullable)
 }
 

@@ -107,11 +107,6 @@ func (v *view) defined() *term.Term {
 	return same
 }
 
-// independent reports whether only pointers and constants decide the terms.
-func independent(o *lift.Outcome, terms []*term.Term) bool {
-	return !slices.ContainsFunc(term.Vars(terms...), func(v *term.Term) bool { return o.Variables[v.Name()].Source != lift.Pointer })
-}
-
 // Divides reports whether a program has a division, whose time depends on its operands.
 func Divides(p *lift.Program) bool {
 	return slices.ContainsFunc(p.Code, func(in asm.Decoded) bool { return in.Form.Class == "div" })

@@ -20,7 +20,7 @@ import (
 	"github.com/whittle/whittle/models"
 	"github.com/whittle/whittle/optimize"
 	"github.com/whittle/whittle/task"
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 )
 
 // Unit is one workload of one trial.

@@ -71,7 +71,7 @@ func (s *search) build(l asm.Listing, foundBy string) (f Find, err error) {
 	case env.Size:
 		f.Score = float64(f.Program.Bytes() + f.Program.TableBytes())
 	default:
-		f.Score = s.target.Cost(slices.DeleteFunc(f.Program.Insts(), func(in asm.Inst) bool { return in.Pads() || in.Form.Flow == asm.Return }))
+		f.Score = s.target.Cost(f.Program.Work())
 	}
 	if compiled(foundBy) {
 		f.Score += 2 * margin
@@ -136,7 +136,7 @@ func (s *search) judge(l asm.Listing, foundBy string) verifier.Verdict {
 	}
 	s.offered[key] = true
 	f, err := s.build(l, foundBy)
-	if err == nil && (f.Score > s.Finds[len(s.Finds)-1].Score-margin || lacks(s.Rules, f.Program.Needs()) != "") {
+	if err == nil && (f.Score > s.Finds[len(s.Finds)-1].Score-margin || lacks(s.Rules, f.Program.Needs())) {
 		return ""
 	}
 	var more []flow.Test

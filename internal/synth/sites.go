@@ -50,8 +50,10 @@ func (s *search) wholeSites(m *flow.Machine) (sites []site) {
 		ops = opsOf(starts[0].Nodes)
 	}
 	constants, shifts := flow.Numbers(ops...)
-	if outcome, err := s.Spec.Outputs(s.ctx); err == nil && ops == nil && len(best.Program.Code) < 24 {
-		constants, shifts = term.Numbers(outcome.Output...)
+	if ops == nil && len(best.Program.Code) < 24 {
+		if outcome, err := s.Spec.Outputs(s.ctx); err == nil {
+			constants, shifts = term.Numbers(outcome.Output...)
+		}
 	}
 	for _, byWord := range []bool{false, true} {
 		whole := site{program: s.empty, bits: max(32, s.empty.ResultBits), freed: best.Program.Length()}

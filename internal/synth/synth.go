@@ -92,15 +92,12 @@ type start struct {
 
 // NewTarget allows what the rules do, and ranks code by an objective.
 func NewTarget(rules env.Rules, objective env.Objective, costs *bench.Costs) *flow.Target {
-	allows := func(in asm.Inst) bool { return lacks(rules, rules.ISA.Needs(in)) == "" }
+	allows := func(in asm.Inst) bool { return !lacks(rules, rules.ISA.Needs(in)) }
 	return flow.NewTarget(rules.ISA, allows, Cost(objective, costs))
 }
 
-func lacks(rules env.Rules, needs []string) string {
-	if i := slices.IndexFunc(needs, func(f string) bool { return !slices.Contains(rules.Features, f) }); i >= 0 {
-		return needs[i]
-	}
-	return ""
+func lacks(rules env.Rules, needs []string) bool {
+	return slices.ContainsFunc(needs, func(f string) bool { return !slices.Contains(rules.Features, f) })
 }
 
 // Cost ranks code by an objective. Length stands in for size, which only the assembler knows.
